@@ -47,6 +47,8 @@ func (s *Session) Settle(ctx context.Context) iter.Seq[Event] {
 
 // awaitJob reports whether a job has left a message for the model.
 func (s *Session) awaitJob(ctx context.Context, emit func(Event)) bool {
+	s.backlog.divert(emit)
+	defer s.backlog.divert(nil)
 	grace := time.After(s.serverGrace)
 	for told := false; ; told = true {
 		jobs, hasMessage, changed := s.jobs.Status()

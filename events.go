@@ -45,6 +45,13 @@ type (
 	// JobEnded reports its end.
 	JobEnded = event.JobEnded
 
+	// AgentStarted says that a subagent has begun to work.
+	AgentStarted = event.AgentStarted
+	// AgentEvent carries an event of a subagent's own conversation.
+	AgentEvent = event.AgentEvent
+	// AgentEnded reports how its work ended.
+	AgentEnded = event.AgentEnded
+
 	// HookStarted says that a hook is running.
 	HookStarted = event.HookStarted
 	// HookEnded says how it ended.
@@ -80,6 +87,8 @@ type Usage = message.Usage
 type (
 	// An MCPServer is how an MCP server stands, in a [TurnStarted].
 	MCPServer = event.MCPServer
+	// An AgentType is a kind of subagent, in a [TurnStarted].
+	AgentType = event.AgentType
 	// A Choice is something that the model asks the user to decide, in a [Question].
 	Choice = event.Choice
 	// An Option is one answer to a [Choice].

@@ -63,6 +63,10 @@ type Options struct {
 	// StrictMCPConfig leaves out every other MCP server.
 	StrictMCPConfig bool
 
+	// Agents defines more kinds of subagent: it is a JSON object of them by name,
+	// or the path of a file with one.
+	Agents string
+
 	// PermissionMode is default, acceptEdits, plan, auto, dontAsk or bypassPermissions.
 	PermissionMode string
 	// AllowedTools and DisallowedTools are permission rules, such as "Bash(go test *)".

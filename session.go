@@ -82,7 +82,8 @@ type Session struct {
 	published published
 
 	// emit reaches the running turn, for what comes from outside its loop.
-	emit atomic.Pointer[func(Event)]
+	emit    atomic.Pointer[func(Event)]
+	backlog backlog
 	// notices are told at the start of the next turn.
 	notices   []string
 	noticesMu sync.Mutex

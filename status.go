@@ -5,6 +5,7 @@ import (
 	"math"
 	"slices"
 	"sync"
+	"time"
 
 	"github.com/rein/rein/internal/provider"
 	"github.com/rein/rein/internal/safety/permission"
@@ -40,6 +41,8 @@ type Status struct {
 	Tasks              []Task
 	// Jobs are those that still run.
 	Jobs []Job
+	// Agents are the subagents at work, in the order in which they started.
+	Agents []AgentStatus
 	// Instructions are the paths of the instruction files that are loaded.
 	Instructions []string
 }
@@ -50,6 +53,19 @@ type Task struct{ Subject, ActiveForm, Status string }
 
 // A Job is a command that runs in the background.
 type Job struct{ ID, Description, OutputFile string }
+
+// An AgentStatus is how a subagent's work stands. Its figures count from its [AgentStarted].
+type AgentStatus struct {
+	// These are as in its [AgentStarted].
+	ID, CallID, Type, Name, Description, Model, Color, Transcript string
+	Background                                                    bool
+	Started                                                       time.Time
+	// Step is its latest call, such as "Read main.go", and Calls counts them.
+	Step    string
+	Calls   int
+	Usage   Usage
+	CostUSD float64
+}
 
 // published holds the part of a status that only the turn could find out.
 type published struct {

@@ -11,10 +11,11 @@ func (s *Session) announce(emit func(Event)) {
 	model := s.agent.Models[0]
 	s.begun = true
 	emit(TurnStarted{Model: model.Name, KeySource: model.KeySource, Mode: string(s.gate.Policy().Mode), Dir: s.workspace.Dir(), Tools: s.agent.Tools.Names(),
-		MCPServers: s.serverStates(), Commands: s.commandNames(), Skills: s.skillNames(), OutputStyle: s.style.Name, Plugins: s.pluginNames()})
+		MCPServers: s.serverStates(), Commands: s.commandNames(), Skills: s.skillNames(), OutputStyle: s.style.Name, Plugins: s.pluginNames(), Agents: s.agentTypes()})
 	for _, text := range s.Notices() {
 		emit(Notice{Text: text})
 	}
+	s.backlog.divert(emit)
 }
 
 // Notices takes what the user should know and has not been told, such as a fault
@@ -64,6 +65,7 @@ func (s *Session) stream(ctx context.Context, work func(context.Context, func(Ev
 			defer stop()
 			s.emit.Store(&emit)
 			defer s.emit.Store(nil)
+			defer s.backlog.divert(nil)
 			work(ctx, emit)
 		}()
 		defer func() {
@@ -100,6 +102,9 @@ func (s *Session) emitter(events chan<- Event) (emit func(Event), stop func()) {
 		}
 	}
 	return func(e Event) {
+		if _, isLast := e.(TurnEnded); isLast {
+			s.backlog.divert(nil)
+		}
 		s.changes.Observe(e)
 		e = s.hooks.Observe(e)
 		switch e.(type) {

@@ -35,6 +35,8 @@ type TurnStarted struct {
 	// KeySource names where the model's key came from, or is "none".
 	KeySource string
 	Plugins   []Plugin
+	// Agents are the kinds of subagent.
+	Agents []AgentType
 }
 
 // A Plugin is one that the session has loaded.

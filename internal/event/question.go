@@ -13,6 +13,9 @@ type Question struct {
 	Tool    string
 	Input   json.RawMessage
 	Summary string
+	// Agent and AgentID name the subagent that asks, and are otherwise empty. The
+	// events of its call come inside an [AgentEvent].
+	Agent, AgentID string
 	// Reason says why the user is asked.
 	Reason string
 	// Rules would allow calls like this one. An answer can keep them.
