@@ -10,12 +10,11 @@ import (
 	"iter"
 	"strings"
 
-	"github.com/google/uuid"
-
 	"github.com/rein/rein"
 	"github.com/rein/rein/internal/event"
 	"github.com/rein/rein/internal/message"
 	"github.com/rein/rein/internal/plain"
+	"github.com/rein/rein/internal/surface/streamjson"
 )
 
 // The formats of standard output.
@@ -51,7 +50,7 @@ type Output struct {
 // Run sends a prompt, waits for what it leaves in the background, and reports
 // whether the last turn succeeded. Its error is a failure to print.
 func Run(ctx context.Context, session *rein.Session, prompt string, out Output) (ok bool, err error) {
-	p := &printer{Output: out, wire: wire{sessionID: session.ID(), hooks: out.Hooks, partial: out.Partial && out.Format == StreamJSON}}
+	p := &printer{Output: out, wire: streamjson.Translator{SessionID: session.ID(), Hooks: out.Hooks, Partial: out.Partial && out.Format == StreamJSON}}
 	p.progress = NewProgress(out.Stderr, out.Stderr.Width > 0 || out.Verbose && out.Format == Text)
 	p.progress.hidesUndo = out.Scratch
 	defer p.progress.Stop()
@@ -74,15 +73,15 @@ func Run(ctx context.Context, session *rein.Session, prompt string, out Output) 
 // PrintFailure prints the result of a session that could not be opened, in the
 // formats whose readers wait for one.
 func PrintFailure(out Output, err error) {
-	p := &printer{Output: out, wire: wire{sessionID: uuid.NewString(), denials: []denial{}}, progress: NewProgress(out.Stderr, false)}
+	p := &printer{Output: out, progress: NewProgress(out.Stderr, false)}
 	if out.Format != Text {
-		_ = p.writeJSON(p.wire.result(rein.TurnEnded{Err: err})[0]) // The caller reports err on stderr too.
+		_ = p.writeJSON(streamjson.Failure(err)) // The caller reports err on stderr too.
 	}
 }
 
 type printer struct {
 	Output
-	wire     wire
+	wire     streamjson.Translator
 	progress *Progress
 
 	last       rein.TurnEnded
@@ -95,7 +94,10 @@ type printer struct {
 func (p *printer) print(events iter.Seq[rein.Event]) error {
 	for e := range events {
 		if ended, ok := e.(rein.TurnEnded); ok {
-			p.last, e = ended, p.excuseHook(ended)
+			excused, notice := streamjson.ExcuseHook(ended)
+			if p.last, e = ended, excused; notice != "" {
+				p.progress.Show(rein.Notice{Text: notice})
+			}
 		}
 		p.progress.Show(e)
 		if err := p.printMessages(e); err != nil {
@@ -105,38 +107,18 @@ func (p *printer) print(events iter.Seq[rein.Event]) error {
 			if err := p.printAnswer(ended); err != nil {
 				return err
 			}
-			p.progress.Receipt(ended, p.wire.sessionID, p.Format == Text)
+			p.progress.Receipt(ended, p.wire.SessionID, p.Format == Text)
 		}
 	}
 	return nil
-}
-
-// excuseHook makes a success of a turn that a hook has ended, as it is in Claude
-// Code, whose SDKs throw on an error. The reason goes to stderr or, if the model
-// was never asked, stands for the answer.
-func (p *printer) excuseHook(ended rein.TurnEnded) rein.TurnEnded {
-	if ended.Stop != event.StoppedByHook {
-		return ended
-	}
-	if why := capitalised(ended.Err.Error()); keptFromModel(ended) {
-		ended.Text = why
-	} else {
-		p.progress.Show(rein.Notice{Text: why})
-	}
-	ended.Err = nil
-	return ended
-}
-
-func keptFromModel(ended rein.TurnEnded) bool {
-	return ended.Stop == event.StoppedByHook && ended.APIDuration == 0
 }
 
 func (p *printer) printMessages(e rein.Event) error {
 	if p.Format == Text {
 		return nil
 	}
-	for _, m := range p.wire.translate(e) {
-		if _, ok := m.(resultMessage); ok {
+	for _, m := range p.wire.Translate(e) {
+		if streamjson.IsResult(m) {
 			p.lastResult = m
 		}
 		switch {
@@ -161,7 +143,7 @@ func (p *printer) printMessages(e rein.Event) error {
 func (p *printer) printAnswer(ended rein.TurnEnded) error {
 	text := ended.Text
 	if ended.Err != nil {
-		if text = errorLine(ended); p.Stderr.Width > 0 && (p.Stdout.Width == 0 || p.Format != Text) {
+		if text = streamjson.ErrorLine(ended); p.Stderr.Width > 0 && (p.Stdout.Width == 0 || p.Format != Text) {
 			fmt.Fprintln(p.Stderr, plain.Text(text))
 		}
 	}
@@ -179,31 +161,13 @@ func (p *printer) printAnswer(ended rein.TurnEnded) error {
 }
 
 func (p *printer) writeJSON(v any) error {
-	line, err := message.Marshal(v)
+	line, err := streamjson.Encode(v)
 	if err != nil {
 		return err
 	}
 	if p.Stdout.Width > 0 {
 		p.progress.Clear()
 	}
-	_, err = p.Stdout.Write(append(escapeControls(line), '\n'))
+	_, err = p.Stdout.Write(line)
 	return err
-}
-
-// escapeControls escapes the control characters that JSON allows but some
-// terminals and line splitters act on.
-func escapeControls(line []byte) []byte {
-	isControl := func(r rune) bool { return 0x7f <= r && r <= 0x9f }
-	if !strings.ContainsFunc(string(line), isControl) {
-		return line
-	}
-	var out []byte
-	for _, r := range string(line) {
-		if isControl(r) {
-			out = fmt.Appendf(out, `\u%04x`, r)
-		} else {
-			out = append(out, string(r)...)
-		}
-	}
-	return out
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/rein/rein"
 	"github.com/rein/rein/internal/message"
 	"github.com/rein/rein/internal/plain"
+	"github.com/rein/rein/internal/surface/streamjson"
 )
 
 // Colours, as the parameters of an SGR sequence.
@@ -64,7 +65,7 @@ func (p *Progress) Show(e rein.Event) {
 		p.line(dim, fmt.Sprintf("%s in %s, mode %s", e.Model, e.Dir, e.Mode))
 		p.waitFor("Waiting for the model")
 	case rein.Notice, rein.SetAside:
-		p.warn(noticeText(e))
+		p.warn(streamjson.NoticeText(e))
 	case rein.Retrying:
 		p.warn(fmt.Sprintf("%s Retrying in %s (%d of %d).", sentence(e.Err.Error()), e.Delay.Round(100*time.Millisecond), e.Attempt, e.MaxAttempts))
 	case rein.BlockStarted:
@@ -253,12 +254,5 @@ func (p *Progress) paint(colour, text string) string {
 }
 
 func (p *Progress) width() int { return cmp.Or(p.out.Width, defaultWidth) }
-
-func noticeText(e rein.Event) string {
-	if aside, ok := e.(rein.SetAside); ok {
-		return fmt.Sprintf("The provider refused the request (%s), so every %s block so far is set aside, and the request is sent again.", aside.Reason, aside.Kind)
-	}
-	return e.(rein.Notice).Text
-}
 
 func sentence(text string) string { return strings.TrimSuffix(text, ".") + "." }

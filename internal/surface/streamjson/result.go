@@ -1,4 +1,4 @@
-package headless
+package streamjson
 
 import (
 	"errors"
@@ -43,7 +43,39 @@ type modelUsage struct {
 	MaxOutput   int     `json:"maxOutputTokens"`
 }
 
-func (w *wire) result(e rein.TurnEnded) []any {
+// IsResult reports whether a message is the result of a turn.
+func IsResult(m any) bool {
+	_, ok := m.(resultMessage)
+	return ok
+}
+
+// Failure returns the result of a session that could not be opened.
+func Failure(err error) any {
+	w := Translator{SessionID: uuid.NewString(), denials: []denial{}}
+	return w.result(rein.TurnEnded{Err: err})[0]
+}
+
+// ExcuseHook makes a success of a turn that a hook has ended, as it is in Claude
+// Code, whose SDKs throw on an error. The reason becomes a notice or, if the model
+// was never asked, stands for the answer.
+func ExcuseHook(ended rein.TurnEnded) (excused rein.TurnEnded, notice string) {
+	if ended.Stop != event.StoppedByHook {
+		return ended, ""
+	}
+	if why := capitalised(ended.Err.Error()); keptFromModel(ended) {
+		ended.Text = why
+	} else {
+		notice = why
+	}
+	ended.Err = nil
+	return ended, notice
+}
+
+func keptFromModel(ended rein.TurnEnded) bool {
+	return ended.Stop == event.StoppedByHook && ended.APIDuration == 0
+}
+
+func (w *Translator) result(e rein.TurnEnded) []any {
 	r := resultMessage{
 		envelope: w.envelope("result", subtypeOf(e.Stop), ""), IsError: e.Err != nil,
 		DurationMS: e.Duration.Milliseconds(), APIDurationMS: e.APIDuration.Milliseconds(), NumTurns: 1 + e.Calls,
@@ -65,7 +97,7 @@ func (w *wire) result(e rein.TurnEnded) []any {
 		r.Errors = []string{capitalised(e.Err.Error())}
 	default:
 		// Claude Code reports a failure of the API as an assistant's message, and a success.
-		r.Result = new(errorLine(e))
+		r.Result = new(ErrorLine(e))
 		reply := transcript.NewReply(uuid.NewString(), "<synthetic>", message.Usage{})
 		reply.Content = []rein.Block{message.Text(*r.Result)}
 		said := w.chat("assistant", "", reply)
@@ -98,8 +130,8 @@ func errorClass(e rein.TurnEnded) string {
 	return failure.Class.Public()
 }
 
-// errorLine words the error of a turn that failed.
-func errorLine(e rein.TurnEnded) string {
+// ErrorLine words the error of a turn that failed.
+func ErrorLine(e rein.TurnEnded) string {
 	if _, fromAPI := errors.AsType[*provider.Error](e.Err); fromAPI {
 		return "API Error: " + e.Err.Error()
 	}

@@ -1,8 +1,9 @@
-package headless
+package streamjson
 
 import (
 	"cmp"
 	"encoding/json"
+	"fmt"
 	"slices"
 	"time"
 
@@ -14,10 +15,12 @@ import (
 	"github.com/rein/rein/internal/version"
 )
 
-// A wire translates events into the messages of Claude Code's stream-json.
-type wire struct {
-	sessionID      string
-	partial, hooks bool
+// A Translator turns the events of one session, in order, into messages.
+type Translator struct {
+	SessionID string
+	// Partial adds the model's stream events, and Hooks the start and end of every
+	// hook, not only of those that open the session.
+	Partial, Hooks bool
 
 	reply     transcript.Reply
 	requestID string
@@ -59,12 +62,13 @@ type denial struct {
 	Remedy []string `json:"allow_with,omitempty"`
 }
 
-func (w *wire) translate(e rein.Event) []any {
+// Translate returns the messages for an event, each of which [Encode] can write.
+func (w *Translator) Translate(e rein.Event) []any {
 	before, after := w.streamEvents(e)
 	return append(append(before, w.messages(e)...), after...)
 }
 
-func (w *wire) messages(e rein.Event) []any {
+func (w *Translator) messages(e rein.Event) []any {
 	switch e := e.(type) {
 	case rein.TurnStarted:
 		w.denials = []denial{}
@@ -107,7 +111,7 @@ func (w *wire) messages(e rein.Event) []any {
 		return w.system("api_retry", object{"attempt": e.Attempt, "max_retries": e.MaxAttempts, "retry_delay_ms": e.Delay.Milliseconds(),
 			"error_status": orNull(e.Status), "error": e.Class, "message": e.Err.Error()})
 	case rein.SetAside, rein.Notice:
-		return w.system("notice", object{"message": noticeText(e)})
+		return w.system("notice", object{"message": NoticeText(e)})
 	case rein.Shaped:
 		return w.system("context_shaped", object{"shaper": e.Shaper, "message": e.What, "freed_tokens": e.Freed})
 	case rein.Compacting:
@@ -134,14 +138,14 @@ func (w *wire) messages(e rein.Event) []any {
 
 // streamEvents returns the Messages API's own events, which go before and
 // after the messages for e. They are rebuilt, so every provider gives the same.
-func (w *wire) streamEvents(e rein.Event) (before, after []any) {
-	if !w.partial {
+func (w *Translator) streamEvents(e rein.Event) (before, after []any) {
+	if !w.Partial {
 		return nil, nil
 	}
 	index := len(w.shown)
 	event := func(kind string, fields object) any {
 		fields["type"] = kind
-		return object{"type": "stream_event", "event": fields, "uuid": uuid.NewString(), "session_id": w.sessionID, "parent_tool_use_id": nil}
+		return object{"type": "stream_event", "event": fields, "uuid": uuid.NewString(), "session_id": w.SessionID, "parent_tool_use_id": nil}
 	}
 	delta := func(kind, field, text string) any {
 		return event("content_block_delta", object{"index": index, "delta": object{"type": kind, field: text}})
@@ -172,21 +176,21 @@ func (w *wire) streamEvents(e rein.Event) (before, after []any) {
 	return before, after
 }
 
-func (w *wire) envelope(kind, subtype, id string) envelope {
-	return envelope{kind, subtype, cmp.Or(id, uuid.NewString()), w.sessionID}
+func (w *Translator) envelope(kind, subtype, id string) envelope {
+	return envelope{kind, subtype, cmp.Or(id, uuid.NewString()), w.SessionID}
 }
 
-func (w *wire) chat(kind, id string, m any) chatMessage {
+func (w *Translator) chat(kind, id string, m any) chatMessage {
 	return chatMessage{envelope: w.envelope(kind, "", id), Message: m, Timestamp: transcript.Timestamp(time.Now())}
 }
 
-func (w *wire) system(subtype string, fields object) []any {
-	fields["type"], fields["subtype"], fields["uuid"], fields["session_id"] = "system", subtype, uuid.NewString(), w.sessionID
+func (w *Translator) system(subtype string, fields object) []any {
+	fields["type"], fields["subtype"], fields["uuid"], fields["session_id"] = "system", subtype, uuid.NewString(), w.SessionID
 	return []any{fields}
 }
 
-func (w *wire) hook(subtype, event string, fields object) []any {
-	if !w.hooks && event != "SessionStart" && event != "Setup" {
+func (w *Translator) hook(subtype, event string, fields object) []any {
+	if !w.Hooks && event != "SessionStart" && event != "Setup" {
 		return nil
 	}
 	fields["hook_event"] = event
@@ -219,4 +223,12 @@ func plugins(e rein.TurnStarted) []object {
 		list = append(list, object{"name": p.Name, "path": p.Path, "source": p.ID, "version": p.Version})
 	}
 	return list
+}
+
+// NoticeText words a [rein.Notice] or a [rein.SetAside].
+func NoticeText(e rein.Event) string {
+	if aside, ok := e.(rein.SetAside); ok {
+		return fmt.Sprintf("The provider refused the request (%s), so every %s block so far is set aside, and the request is sent again.", aside.Reason, aside.Kind)
+	}
+	return e.(rein.Notice).Text
 }
