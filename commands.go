@@ -141,7 +141,7 @@ func findCommand(name string) (command, bool) {
 func (s *Session) commandIn(prompt string) (name, arguments string) {
 	line, hasSlash := strings.CutPrefix(strings.TrimSpace(prompt), "/")
 	// A space before the slash is how a user, or the terminal after a paste, says that it is text.
-	if !hasSlash || s.options.NoCommands || s.options.AskUser && prompt[0] == ' ' {
+	if !hasSlash || s.options.NoCommands || s.options.hasPerson() && prompt[0] == ' ' {
 		return "", ""
 	}
 	return cutWord(line)
@@ -166,7 +166,7 @@ func (s *Session) runCommand(ctx context.Context, emit func(Event), prompt strin
 	} else {
 		s.announce(emit)
 	}
-	if chosen.needsTools || !s.options.AskUser { // A user's /help need not wait for a slow hook.
+	if chosen.needsTools || !s.options.hasPerson() { // A user's /help need not wait for a slow hook.
 		s.awaitStart(ctx, emit)
 	}
 	s.gate.Refresh(ctx, emit) // What a command shows must not be older than the files.
@@ -189,7 +189,7 @@ func (s *Session) runCommand(ctx context.Context, emit func(Event), prompt strin
 // needsUser guards the forms that change settings or files. Where nobody
 // answers questions, a prompt may be piped text that nobody has read.
 func (c *commandCall) needsUser(instead string) error {
-	if c.options.AskUser {
+	if c.options.hasPerson() {
 		return nil
 	}
 	return errors.New("only an interactive session can do that, since a prompt may come from a pipe: " + instead)

@@ -177,7 +177,7 @@ func (s *Session) endHooks() {
 	l.mu.Lock()
 	reason := l.endReason
 	l.mu.Unlock()
-	if reason == "" && s.options.AskUser && entrypoint(s.setup.Load().Env) == "cli" {
+	if reason == "" && s.options.hasPerson() && entrypoint(s.setup.Load().Env) == "cli" {
 		reason = "prompt_input_exit"
 	} else if reason == "" {
 		reason = "other"

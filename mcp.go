@@ -60,6 +60,8 @@ func (s *Session) serverHost(loaded *setup.Setup) (mcp.Host, error) {
 		Show:       func(callID, text string) { s.tell(CallOutput{CallID: callID, Tail: text}) },
 		Post:       s.jobs.Post,
 		Fire:       s.hooks.Fire,
+		Dial:       s.options.DialMCP,
+		Elicit:     s.options.Elicit,
 	}
 	if s.options.AskUser {
 		host.Ask = s.askUser
@@ -93,7 +95,7 @@ func (s *Session) askUser(ctx context.Context, q Question) (Answer, bool) {
 // the servers, and freezes the prefix unless it is interrupted.
 func (s *Session) beginTurn(ctx context.Context, emit func(Event)) {
 	// A question must follow the announcement, which should otherwise list the servers' tools.
-	mustAsk := s.options.AskUser && !s.servers.asked && s.servers.hub.Unapproved() != nil
+	mustAsk := s.options.hasPerson() && !s.servers.asked && s.servers.hub.Unapproved() != nil
 	if mustAsk {
 		s.announce(emit)
 		for _, server := range s.servers.hub.Unapproved() {
@@ -104,7 +106,7 @@ func (s *Session) beginTurn(ctx context.Context, emit func(Event)) {
 	if s.settleTools(ctx); !mustAsk {
 		s.announce(emit)
 	}
-	if !s.options.AskUser && !s.servers.asked {
+	if !s.options.hasPerson() && !s.servers.asked {
 		for _, server := range s.servers.hub.Unapproved() {
 			s.notice(fmt.Sprintf("The MCP server %s (%s) is skipped: %s.", server.Name, server.Origin.Path, server.Blocked))
 		}
@@ -126,7 +128,7 @@ func (s *Session) settleTools(ctx context.Context) {
 }
 
 func (s *Session) awaitServers(ctx context.Context) {
-	if s.options.AskUser {
+	if s.options.hasPerson() {
 		var cancel context.CancelFunc
 		ctx, cancel = context.WithTimeout(ctx, patience)
 		defer cancel()

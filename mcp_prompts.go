@@ -45,7 +45,7 @@ func (s *Session) readResource(ctx context.Context, resource mcp.Resource) ([]Bl
 	}
 	input, _ := json.Marshal(resource) // Cannot fail.
 	d := s.gate.Policy().Decide(permission.Call{Tool: mcp.ReadToolName, Input: input, Effect: call.Effect})
-	isOpen := d.Behavior == permission.Ask && d.Rule == nil && (s.options.AskUser || s.servers.hub.Lists(ctx, resource))
+	isOpen := d.Behavior == permission.Ask && d.Rule == nil && (s.options.hasPerson() || s.servers.hub.Lists(ctx, resource))
 	if d.Behavior != permission.Allow && !isOpen {
 		return nil, errors.New(d.Reason)
 	}

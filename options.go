@@ -1,6 +1,7 @@
 package rein
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"math"
@@ -56,6 +57,15 @@ type Options struct {
 	// InProcessMCP are MCP servers, by name, that are part of this program. The
 	// rules hold for their tools as for any other server's.
 	InProcessMCP map[string]*mcp.Server
+	// DialMCP, unless nil, returns the way to a server whose entry in MCPConfig
+	// is {"type": "sdk"}. It is called for each connection.
+	DialMCP func(server string) mcp.Transport
+	// Elicit, unless nil, answers an MCP server's request for input in place of
+	// the user, if no hook has. An error declines. It may be called concurrently.
+	Elicit func(ctx context.Context, server string, request *mcp.ElicitParams) (*mcp.ElicitResult, error)
+	// Skills, unless nil, names the only skills that the model may use. A plugin's
+	// goes by plugin:name or by its name alone.
+	Skills []string
 	// Bare offers only Bash, Read and Edit, and loads nothing but the settings.
 	Bare bool
 	// MCPConfig holds more MCP servers: each is a file like .mcp.json, or its JSON.
@@ -74,6 +84,10 @@ type Options struct {
 	// AskUser says that the caller answers each [Question]. Otherwise a call that
 	// needs approval is refused, and the model has no AskUserQuestion tool.
 	AskUser bool
+	// Hosted says that a program sends the prompts and the answers, even with
+	// AskUser. No command then changes settings or writes a file, the first prompt
+	// waits for every MCP server, and no question is put about starting one.
+	Hosted bool
 	// Steer, unless nil, returns and forgets what the user has typed since the turn
 	// began. Each input joins the conversation as a [UserMessage] after the latest
 	// results, and is never taken for a command. Steer is called on the turn's
@@ -156,8 +170,11 @@ func (o *Options) flags() setup.Flags {
 	}
 	return setup.Flags{Dir: o.Dir, Env: env, Settings: o.Settings, SettingSources: o.SettingSources, Trust: o.Trust, Bare: o.Bare, Sandbox: o.Sandbox,
 		PermissionMode: o.PermissionMode, AllowedTools: o.AllowedTools, DisallowedTools: o.DisallowedTools, AddDirs: o.AddDirs, PluginDirs: o.PluginDirs,
-		MCPConfig: o.MCPConfig, StrictMCPConfig: o.StrictMCPConfig, HasUser: o.AskUser}
+		MCPConfig: o.MCPConfig, StrictMCPConfig: o.StrictMCPConfig, HasUser: o.hasPerson()}
 }
+
+// hasPerson reports whether the prompts are typed by someone who is there.
+func (o *Options) hasPerson() bool { return o.AskUser && !o.Hosted }
 
 // reasoning takes each choice from the options, else the environment, else the settings.
 func (o *Options) reasoning(s *setup.Setup, notice func(string)) (provider.Reasoning, error) {

@@ -3,6 +3,7 @@ package rein
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -30,7 +31,7 @@ func (s *Session) openSkills(_ context.Context, loaded *setup.Setup, _ Options) 
 		Sources: s.skillSources,
 		Root:    loaded.Root,
 		Denies: func(one *skill.Skill) bool {
-			return !s.agent.Tools.Has(skill.ToolName) || s.gate.Policy().DeniesSkill(one.Names())
+			return !s.agent.Tools.Has(skill.ToolName) || !s.options.selects(one.Name) || s.gate.Policy().DeniesSkill(one.Names())
 		},
 		Budget: func() int { return cmp.Or(budget, skill.Budget(s.agent.Shaper.Window(s.agent.Models[0]))) },
 		Loaded: func(old, now *skill.Catalog) {
@@ -41,6 +42,11 @@ func (s *Session) openSkills(_ context.Context, loaded *setup.Setup, _ Options) 
 	})
 	s.followStyleSetting()
 	return nil
+}
+
+// selects reports whether [Options.Skills] leaves a skill to the model.
+func (o *Options) selects(skill string) bool {
+	return o.Skills == nil || slices.ContainsFunc(o.Skills, func(name string) bool { return strings.HasSuffix(":"+skill, ":"+name) })
 }
 
 func (s *Session) skillSources() ([]skill.Source, map[string]string) {
@@ -104,6 +110,9 @@ func (s *Session) skillTools() []tool.Tool {
 		return nil
 	}
 	return []tool.Tool{s.skills.Tool(func(ctx context.Context, opened *skill.Opened, arguments string) ([]Block, error) {
+		if !s.options.selects(opened.Name) {
+			return nil, errors.New("it is not among this session's skills")
+		}
 		text, prose, err := s.launch(ctx, opened, arguments)
 		if err != nil {
 			return nil, err

@@ -69,7 +69,7 @@ func (c *commandCall) outputStyle() (string, error) {
 		return "", fmt.Errorf("the plugin %s imposes the style %s: disable it to choose another", style.Plugin.Name, style.Name)
 	}
 	lasts := "until rein exits"
-	if c.options.AskUser { // A prompt from a pipe must not change the settings.
+	if c.options.hasPerson() { // A prompt from a pipe must not change the settings.
 		path, err := c.save(settings.Local, func(file *settings.Editor) error { return file.Set(settings.OutputStyle, style.Name) })
 		if err != nil {
 			return "", err

@@ -47,7 +47,7 @@ func (s *server) elicit(ctx context.Context, params *sdk.ElicitParams) *sdk.Elic
 	}
 	r := s.hooked(ctx, "Elicitation", e, fields, reply{})
 	if r.action == "" {
-		r = s.askUser(ctx, e)
+		r = s.askUser(ctx, e, params)
 	}
 	if fields = map[string]any{"action": r.action}; r.content != nil {
 		fields["content"] = r.content
@@ -87,7 +87,7 @@ func (s *server) hooked(ctx context.Context, name string, e elicitation, fields 
 
 // askUser asks only while the server works on a request of ours, and the
 // question ends with that request. A server cannot open a dialog out of the blue.
-func (s *server) askUser(ctx context.Context, e elicitation) reply {
+func (s *server) askUser(ctx context.Context, e elicitation, params *sdk.ElicitParams) reply {
 	s.asking.Lock()
 	defer s.asking.Unlock()
 	var during *request
@@ -96,6 +96,14 @@ func (s *server) askUser(ctx context.Context, e elicitation) reply {
 		during = s.requests[n-1]
 	}
 	s.hub.mu.Unlock()
+	if elicit := s.hub.host.Elicit; elicit != nil && during != nil {
+		ctx, cancel := endWith(ctx, during.ctx)
+		defer cancel()
+		if result, err := elicit(ctx, e.server, params); err == nil && result != nil {
+			return reply{cmp.Or(result.Action, decline), result.Content}
+		}
+		return reply{action: decline}
+	}
 	fields, err := readForm(e.schema)
 	if s.hub.host.Ask == nil || during == nil || err != nil {
 		s.hub.update(func() {

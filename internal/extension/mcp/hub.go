@@ -46,7 +46,7 @@ func Start(host Host, entries []config.Server, inProcess map[string]*sdk.Server)
 		byName[entry.Name] = entry
 	}
 	for name := range inProcess {
-		byName[name] = config.Server{Name: name, Type: inProcessType, Origin: extension.Origin{Scope: "flag", Path: "the program"}}
+		byName[name] = config.Server{Name: name, Type: config.SDK, Origin: extension.Origin{Scope: "flag", Path: "the program"}}
 	}
 	names := slices.Sorted(maps.Keys(byName))
 	prefixes := serverPrefixes(names)

@@ -9,6 +9,8 @@ import (
 	"net/http"
 	"time"
 
+	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
+
 	"github.com/rein/rein/internal/environ"
 	"github.com/rein/rein/internal/event"
 	"github.com/rein/rein/internal/extension/hook"
@@ -40,6 +42,10 @@ type Host struct {
 	Ask func(context.Context, event.Question) (event.Answer, bool)
 	// Fire runs the hooks of an event.
 	Fire func(context.Context, hook.Event) hook.Outcome
+	// Elicit answers a server's request for input, in place of Ask.
+	Elicit func(ctx context.Context, server string, request *sdk.ElicitParams) (*sdk.ElicitResult, error)
+	// Dial returns the way to a server that the program's own host runs.
+	Dial func(server string) sdk.Transport
 }
 
 // Limits bound what a server may take. A zero field has its default.

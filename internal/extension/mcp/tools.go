@@ -10,11 +10,15 @@ import (
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"github.com/rein/rein/internal/extension/mcp/config"
 	"github.com/rein/rein/internal/message"
 	"github.com/rein/rein/internal/plain"
 	"github.com/rein/rein/internal/safety/effect"
 	"github.com/rein/rein/internal/tool"
 )
+
+// CallIDKey is where, in the _meta of a call, the Agent SDKs look for the model's id of it.
+const CallIDKey = "claudecode/toolUseId"
 
 // tool returns a listed tool for the pool. Whatever the server says of it, its
 // effect is unknown, so every call needs permission.
@@ -63,6 +67,9 @@ func summary(input json.RawMessage) string {
 func (s *server) call(ctx context.Context, callID, name string, input json.RawMessage) (result *sdk.CallToolResult, err error) {
 	err = s.ask(ctx, callID, func(r *request) (err error) {
 		params := &sdk.CallToolParams{Name: name, Arguments: input}
+		if s.entry.Type == config.SDK && callID != "" {
+			params.Meta = sdk.Meta{CallIDKey: callID}
+		}
 		params.SetProgressToken(r.token)
 		result, err = r.session.CallTool(r.ctx, params)
 		return err

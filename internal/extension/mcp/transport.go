@@ -2,21 +2,24 @@ package mcp
 
 import (
 	"context"
+	"errors"
 	"net/http"
 	"strings"
 
 	"github.com/coder/websocket"
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
-)
 
-// inProcessType is the type of a server that is part of the program.
-const inProcessType = "sdk"
+	"github.com/rein/rein/internal/extension/mcp/config"
+)
 
 // transport returns the means for one connection.
 func (s *server) transport() sdk.Transport {
 	switch s.entry.Type {
-	case inProcessType:
+	case config.SDK:
+		if dial := s.hub.host.Dial; s.inProcess == nil && dial != nil {
+			return dial(s.entry.Name)
+		}
 		return inMemory{s.inProcess}
 	case "http":
 		return &sdk.StreamableClientTransport{Endpoint: s.entry.URL, HTTPClient: s.httpClient(), MaxEventSize: maxMessageBytes}
@@ -31,6 +34,9 @@ func (s *server) transport() sdk.Transport {
 type inMemory struct{ server *sdk.Server }
 
 func (m inMemory) Connect(ctx context.Context) (sdk.Connection, error) {
+	if m.server == nil {
+		return nil, errors.New("its type is sdk, which only a program on an Agent SDK can serve")
+	}
 	ours, theirs := sdk.NewInMemoryTransports()
 	if _, err := m.server.Connect(ctx, theirs, nil); err != nil { // Its session ends when our side is closed.
 		return nil, err

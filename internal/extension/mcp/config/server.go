@@ -86,6 +86,9 @@ type OAuth struct {
 	PrivateKey string `json:"privateKey,omitempty"`
 }
 
+// SDK is the type of a server that is part of the program, or of the one that has started it.
+const SDK = "sdk"
+
 // ClientCredentials is the grant that needs no user and no browser.
 const ClientCredentials = "client_credentials"
 
@@ -176,7 +179,7 @@ func (s *Server) check() error {
 		return errors.New(`it has a "url" but no type that takes one: add "type": "http", "sse" or "ws"`)
 	case s.Type == Stdio && strings.TrimSpace(s.Command) == "":
 		return errors.New(`it has no "command": give one, or a "type" and a "url"`)
-	case s.Type == Stdio:
+	case s.Type == Stdio, s.Type == SDK && s.Origin.Scope == "flag":
 		return nil
 	case s.Type != HTTP && s.Type != SSE && s.Type != WebSocket:
 		return fmt.Errorf("its type %.40q is not one of stdio, http, sse, ws", s.Type)
