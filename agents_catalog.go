@@ -1,15 +1,109 @@
 package rein
 
 import (
+	"context"
+	"embed"
+	"fmt"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/rein/rein/internal/core/briefing"
 	"github.com/rein/rein/internal/core/subagent"
+	"github.com/rein/rein/internal/extension/role"
+	"github.com/rein/rein/internal/plain"
+	"github.com/rein/rein/internal/setup"
+	"github.com/rein/rein/internal/state/memory"
 )
 
+//go:embed README.md docs/*.md
+var manualPages embed.FS
+
+// A catalog holds the kinds of agent, for a session and all its subagents. It is safe for concurrent use.
+type catalog struct {
+	// load reads the disk, and tells the user what is newly wrong.
+	load func(old *role.Catalog) *role.Catalog
+
+	mu  sync.Mutex
+	now *role.Catalog
+}
+
+// current waits for any reading that is under way.
+func (c *catalog) current() *role.Catalog {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return c.now
+}
+
+func (c *catalog) reload() *role.Catalog {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.now = c.load(c.now)
+	return c.now
+}
+
+// openCatalog starts to read the definitions, beside the steps that follow it.
+func (s *Session) openCatalog(_ context.Context, loaded *setup.Setup, options Options) error {
+	given, err := loaded.GivenAgents(options.Agents)
+	if err != nil {
+		return err
+	}
+	c := &catalog{load: func(old *role.Catalog) *role.Catalog {
+		now := role.Load(s.guarded(s.setup.Load().AgentSources(s.plugins, s.amended.Load().folders...)), given)
+		s.noticeNew(old.Problems, now.Problems)
+		s.noticeWithheld(old.Withheld, now.Withheld)
+		for _, note := range now.Notes {
+			if old.Definitions == nil && len(given) > 0 && note.Path == given[0].Path { // rein doctor does not see the flag.
+				s.notice(plain.Text(note.Error() + "."))
+			}
+		}
+		return now
+	}}
+	s.catalog = c
+	c.mu.Lock()
+	go func() {
+		defer c.mu.Unlock()
+		c.now = c.load(&role.Catalog{})
+	}()
+	return nil
+}
+
+func (s *Session) noticeWithheld(old, now []role.Power) {
+	var names []string
+	for _, power := range now {
+		if !slices.Contains(old, power) {
+			names = append(names, power.Agent)
+		}
+	}
+	if names != nil {
+		s.notice(fmt.Sprintf("The folder is not trusted, so these of its agents get no hooks, servers, mode, provider or memory of their own: %s. Pass --trust for this run, or run `rein trust`.",
+			plain.Cut(strings.Join(slices.Compact(names), ", "), 200)))
+	}
+}
+
 // definitions returns the kinds of agent, one to a name. It may be called from any goroutine.
-func (s *Session) definitions() []*subagent.Definition { return nil }
+func (s *Session) definitions() []*subagent.Definition { return s.catalog.current().Definitions }
 
 func (s *Session) agentTypes() (types []AgentType) {
 	for _, d := range s.definitions() {
 		types = append(types, AgentType{Name: d.Name, Description: d.Description, Model: d.Model})
 	}
 	return types
+}
+
+// agentMemory returns the folder of an agent's own memory, and what its system
+// prompt says of that. Both are empty if it has none.
+func (s *Session) agentMemory(d *subagent.Definition) (dir, prompt string) {
+	dir, err := s.setup.Load().AgentMemoryDir(d)
+	var index memory.File
+	if dir != "" {
+		index, err = memory.Folder{Dir: dir, Hides: s.workspace.Hides}.Index()
+	}
+	if err != nil {
+		s.notice(plain.Text(fmt.Sprintf("The memory of the agent %s is not used: %v.", d.Name, err)))
+	}
+	if dir == "" {
+		return "", ""
+	}
+	return dir, briefing.AgentMemory(dir, d.Memory, index.Text)
 }

@@ -57,6 +57,7 @@ func Open(ctx context.Context, options Options) (*Session, error) {
 		s.openGate,
 		s.openHooks,
 		s.openSkills,
+		s.openCatalog,
 		s.openModels,
 		s.openBriefing,
 		s.openClassifier,

@@ -78,13 +78,21 @@ func (f Fields) Prose(key string) string {
 
 // Bool reads true, yes, on, 1 and their opposites. Anything else is the fallback.
 func (f Fields) Bool(key string, fallback bool) bool {
-	switch strings.ToLower(f.Text(key)) {
-	case "true", "yes", "on", "1":
-		return true
-	case "false", "no", "off", "0":
-		return false
+	if value, ok := ParseBool(f.Text(key)); ok {
+		return value
 	}
 	return fallback
+}
+
+// ParseBool reads a text as [Fields.Bool] does.
+func ParseBool(text string) (value, ok bool) {
+	switch strings.ToLower(text) {
+	case "true", "yes", "on", "1":
+		return true, true
+	case "false", "no", "off", "0":
+		return false, true
+	}
+	return false, false
 }
 
 // List returns the items of a list, or of a text with commas. It splits nothing

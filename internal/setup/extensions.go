@@ -7,7 +7,7 @@ import (
 )
 
 // PluginsOnly reports whether the administrator lets parts of a kind, which is
-// "skills", "hooks" or "mcp", come only from plugins and the managed settings.
+// "skills", "agents", "hooks" or "mcp", come only from plugins and the managed settings.
 func (s *Setup) PluginsOnly(kind string) bool {
 	for _, e := range s.Settings.Entries(settings.PluginsOnly) {
 		for _, value := range gjson.Parse(e.Text()).Array() {

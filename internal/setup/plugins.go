@@ -3,6 +3,7 @@ package setup
 import (
 	"fmt"
 	"os"
+	"slices"
 
 	"github.com/rein/rein/internal/extension"
 	"github.com/rein/rein/internal/extension/plugin"
@@ -12,7 +13,7 @@ import (
 // PluginConfig returns all that decides which plugins there are.
 func (s *Setup) PluginConfig() *plugin.Config {
 	return &plugin.Config{Store: plugin.Store{Home: s.Home}, Settings: s.Settings, Sources: s.Sources, UserHome: s.userHome(),
-		Dirs: s.Flags.PluginDirs, Bare: s.Flags.Bare, NoSkillsDir: s.PluginsOnly("skills") || s.PluginsOnly("hooks") || s.PluginsOnly("mcp")}
+		Dirs: s.Flags.PluginDirs, Bare: s.Flags.Bare, NoSkillsDir: slices.ContainsFunc([]string{"skills", "agents", "hooks", "mcp"}, s.PluginsOnly)}
 }
 
 // PluginSet returns every plugin that was found, whether or not it is loaded. They are read once.

@@ -16,6 +16,10 @@ import (
 // SkillSources returns where skills and commands come from, in the order of
 // precedence. Added are working folders besides those of --add-dir.
 func (s *Setup) SkillSources(plugins []*extension.Plugin, added ...string) []skill.Source {
+	return s.markdownSources("skills", plugins, added)
+}
+
+func (s *Setup) markdownSources(kind string, plugins []*extension.Plugin, added []string) []skill.Source {
 	sources := s.StyleSources(plugins)
 	for _, dir := range slices.Concat(s.Flags.AddDirs, added) {
 		if dir, err := s.Folder(dir, ""); err == nil { // Otherwise no session starts.
@@ -24,7 +28,7 @@ func (s *Setup) SkillSources(plugins []*extension.Plugin, added ...string) []ski
 	}
 	return slices.DeleteFunc(sources, func(source skill.Source) bool {
 		isOwn := source.Scope == skill.User || source.Scope == skill.Project
-		return isOwn && s.PluginsOnly("skills") || source.Scope == skill.Bundled && s.Flags.Bare
+		return isOwn && s.PluginsOnly(kind) || source.Scope == skill.Bundled && s.Flags.Bare
 	})
 }
 

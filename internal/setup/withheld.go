@@ -22,6 +22,7 @@ func (s *Setup) Withheld() (lines []string) {
 	lines = append(lines, s.withheldPlugins()...)
 	lines = append(lines, s.WithheldMCP()...)
 	lines = append(lines, s.withheldSkills()...)
+	lines = append(lines, s.withheldAgents()...)
 	lines = append(lines, s.withheldLanguageServers()...)
 	if s.Repo == nil || s.Trusted() {
 		return lines

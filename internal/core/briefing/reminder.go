@@ -1,6 +1,7 @@
 package briefing
 
 import (
+	"cmp"
 	_ "embed"
 	"fmt"
 	"strconv"
@@ -32,6 +33,19 @@ func memoryAccount(dir string) message.Block {
 	return message.Reminder(accountLead + strconv.Quote(dir) + ". When the user corrects you or asks you to remember, or you learn a lasting fact that code and git do not show, " +
 		"Write it there: one TOPIC.md each, with frontmatter name, description and type (user, feedback, project or reference), " +
 		"and one line linking it in MEMORY.md, which each session loads. Mend or remove stale notes. Save no secrets or task progress.")
+}
+
+// AgentMemory returns what an agent's system prompt says of a memory of its own,
+// whose scope is user, project or local.
+func AgentMemory(dir, scope, index string) string {
+	reach := map[string]string{
+		"user":    "It serves you in every project, so save only what holds in all.",
+		"project": "It is this project's, and may be committed for the whole team.",
+		"local":   "It is for this project on this machine.",
+	}
+	return fmt.Sprintf("# Your memory\nWhat you keep between tasks is in the folder %q. %s When you learn something that would speed up your next task, and that code and git do not show, "+
+		"Write it there: one TOPIC.md each, and one line linking it in MEMORY.md. Read the topics that bear on your task, and mend or remove stale ones. Save no secrets or task progress.\n\nMEMORY.md:\n%s",
+		dir, reach[scope], cmp.Or(index, "(empty so far)"))
 }
 
 // fileReminder takes a file without text for one that is gone.

@@ -18,10 +18,14 @@ type Definition struct {
 	Name, Description, Prompt string
 	// Scope is managed, flag, project, user, plugin or bundled. Path names the file or the flag.
 	Scope, Path string
+	// Untrusted is true of one whose Skills may give it nothing but their text.
+	Untrusted bool
 
 	// Tools, unless nil, are all that it gets, and DisallowedTools those that it
 	// does not. Each is a tool's name, or mcp__server for all of a server's.
 	Tools, DisallowedTools []string
+	// Agents, unless nil, are the only kinds that it may start.
+	Agents []string
 	// ReadOnly refuses whatever may change something, as plan mode does.
 	ReadOnly bool
 	// NoInstructions leaves out CLAUDE.md and its like.

@@ -54,7 +54,9 @@ func Load(sources []Source, overrides map[string]string) *Catalog {
 	}
 	slices.SortStableFunc(files, func(a, b file) int { return cmp.Compare(a.rank(), b.rank()) })
 	c.byName = make(map[string]*Skill, len(files))
-	c.name(c.readHeads(files))
+	all, problems := readEach(files, readHead)
+	c.Problems = append(c.Problems, problems...)
+	c.name(all)
 	c.Skills = slices.DeleteFunc(c.Skills, func(s *Skill) bool { return !c.keeps(s, overrides) })
 	return c
 }
@@ -77,24 +79,25 @@ func (f file) rank() int {
 	return 1
 }
 
-func (c *Catalog) readHeads(files []file) []*Skill {
+// readEach reads files side by side, and returns what they hold in their order.
+func readEach[T any](files []file, read func(f file, buffer []byte) (*T, error)) (all []*T, problems []extension.Problem) {
 	const filesPerWorker = 32
-	read, errs := make([]*Skill, len(files)), make([]error, len(files))
+	all, errs := make([]*T, len(files)), make([]error, len(files))
 	workers := min(runtime.GOMAXPROCS(0), 1+len(files)/filesPerWorker)
 	var wg sync.WaitGroup
 	for first := range workers {
 		wg.Go(func() {
 			buffer := make([]byte, headBytes)
 			for i := first; i < len(files); i += workers {
-				read[i], errs[i] = readHead(files[i], buffer)
+				all[i], errs[i] = read(files[i], buffer)
 			}
 		})
 	}
 	wg.Wait()
 	for i, err := range errs {
-		c.Problems = appendProblem(c.Problems, files[i].path, err)
+		problems = appendProblem(problems, files[i].path, err)
 	}
-	return slices.DeleteFunc(read, func(s *Skill) bool { return s == nil })
+	return slices.DeleteFunc(all, func(t *T) bool { return t == nil }), problems
 }
 
 func readHead(f file, buffer []byte) (*Skill, error) {

@@ -50,9 +50,10 @@ const (
 	skills   kind = "skills"
 	commands kind = "commands"
 	styles   kind = "output-styles"
+	agents   kind = "agents"
 )
 
-// A Source is a folder that holds skills, commands and output-styles; or a
+// A Source is a folder that holds skills, commands, output-styles and agents; or a
 // plugin, which says where its own are; or what is bundled.
 type Source struct {
 	Scope  string
@@ -77,7 +78,7 @@ func (s *Source) roots(k kind) []string {
 	if s.Plugin == nil {
 		return []string{filepath.Join(s.Dir, string(k))}
 	}
-	return map[kind][]string{skills: s.Plugin.Skills, commands: s.Plugin.Commands, styles: s.Plugin.OutputStyles}[k]
+	return map[kind][]string{skills: s.Plugin.Skills, commands: s.Plugin.Commands, styles: s.Plugin.OutputStyles, agents: s.Plugin.Agents}[k]
 }
 
 // admit returns why a path that may lead anywhere must not be read.
@@ -93,7 +94,7 @@ func (s *Source) admit(path string) error {
 	return nil
 }
 
-// A file may hold a skill, a command or a style. Its name is what its path suggests.
+// A file may hold a skill, a command, a style or an agent. Its name is what its path suggests.
 type file struct {
 	source     *Source
 	kind       kind

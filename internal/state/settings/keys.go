@@ -213,7 +213,7 @@ func specs() []spec {
 		{key: OutputStyle, kind: text, reach: anyFile, doc: "The name of the output style."},
 		{key: SkillOverrides, kind: table, doc: "For a skill's name: on, name-only, user-invocable-only or off."},
 		{key: NoSkillShell, reach: lock, doc: "Runs no inline shell of skills and commands."},
-		{key: PluginsOnly, kind: verbatim, reach: managedOnly, doc: "True, or a list of skills, hooks and mcp: takes those only from plugins and managed settings."},
+		{key: PluginsOnly, kind: verbatim, reach: managedOnly, doc: "True, or a list of skills, agents, hooks and mcp: takes those only from plugins and managed settings."},
 		{key: EnabledPlugins, kind: members, reach: anyIfFalse, doc: "For plugin@marketplace: whether it is loaded."},
 		{key: PluginConfigs, kind: members, reach: notProject, doc: "For plugin@marketplace: its options."},
 		{key: ExtraMarketplaces, kind: members, doc: "More marketplaces, by name."},

@@ -113,6 +113,7 @@ func (f *runFlags) define(cmd *cobra.Command) {
 	in.text(&f.autoCompact, "autocompact", "Keep the context within `N` tokens, such as 200k; auto is the model's window")
 	in.flag(&f.options.NoCommands, "disable-slash-commands", "", "Load no skill or command: / is plain text")
 	f.defineMCP(in)
+	in.text(&f.options.Agents, "agents", "Define more agents, as `JSON` or in a file")
 	in.text(&f.systemPrompt, "system-prompt", "Replace the system prompt with `TEXT`")
 	in.text(&f.systemPromptFile, "system-prompt-file", "Replace it with a `FILE`")
 	in.text(&f.options.AppendSystemPrompt, "append-system-prompt", "Add `TEXT` to it")

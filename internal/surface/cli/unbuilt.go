@@ -26,7 +26,7 @@ func unbuiltFlags() map[treatment]string {
 		satisfied: "no-chrome allow-dangerously-skip-permissions permission-prompts= " +
 			"forward-subagent-text system-prompt-snapshot=",
 		tunes: "debug/d debug-file= thinking-display= task-budget= exclude-dynamic-system-prompt-sections " +
-			"agents= plugin-url= chrome ide brief prompt-suggestions session-mirror",
+			"plugin-url= chrome ide brief prompt-suggestions session-mirror",
 		refused: "safe-mode from-pr resume-session-at= resume-drops-turn= worktree/w tmux json-schema= " +
 			"replay-user-messages permission-prompt-tool= agent= restricted bg background cloud desktop environment= file= remote-control teleport",
 	}

@@ -4,13 +4,8 @@
 package review
 
 import (
-	"cmp"
-	"errors"
-	"fmt"
-	"io/fs"
 	"maps"
 	"os"
-	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
@@ -19,8 +14,8 @@ import (
 
 	"github.com/rein/rein/internal/extension"
 	"github.com/rein/rein/internal/extension/plugin"
+	"github.com/rein/rein/internal/extension/role"
 	"github.com/rein/rein/internal/extension/skill"
-	"github.com/rein/rein/internal/frontmatter"
 )
 
 // A Kind is a kind of part, as people read it.
@@ -55,6 +50,8 @@ type Part struct {
 type Inventory struct {
 	Parts    []Part
 	Problems []extension.Problem
+	// Notes tell what is passed over in parts that work.
+	Notes []extension.Problem
 }
 
 // Take reads every part of a plugin. It runs none.
@@ -119,32 +116,13 @@ func (v *Inventory) addMarkdown(p *extension.Plugin) {
 }
 
 func (v *Inventory) addAgents(p *extension.Plugin) {
-	for _, root := range p.Agents {
-		resolved, _ := filepath.EvalSymlinks(root) // The walk reports one that is gone.
-		v.fail(root, filepath.WalkDir(cmp.Or(resolved, root), func(path string, entry fs.DirEntry, err error) error {
-			if err == nil && !entry.IsDir() && strings.EqualFold(filepath.Ext(path), ".md") {
-				v.fail(path, v.addAgent(p, path))
-			}
-			return err
-		}))
+	catalog := role.Load([]skill.Source{{Scope: skill.Plugin, Plugin: p}}, nil)
+	for _, d := range catalog.Definitions {
+		if d.Scope == skill.Plugin {
+			v.Parts = append(v.Parts, Part{Kind: Agent, Name: d.Name})
+		}
 	}
-}
-
-func (v *Inventory) addAgent(p *extension.Plugin, path string) error {
-	const maxBytes = 1 << 20
-	if !p.Contains(path) {
-		return errors.New("it is a link that leaves the plugin's folder: put the file itself there")
-	} else if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() || info.Size() > maxBytes {
-		return fmt.Errorf("an agent must be a regular file of at most %d MiB", maxBytes>>20)
-	}
-	text, err := os.ReadFile(path)
-	if err != nil {
-		return err
-	}
-	fields, _ := frontmatter.Parse(string(text))
-	name := cmp.Or(fields.Text("name"), strings.TrimSuffix(filepath.Base(path), filepath.Ext(path)))
-	v.Parts = append(v.Parts, Part{Kind: Agent, Name: p.Name + ":" + name, Unused: true})
-	return nil
+	v.Problems, v.Notes = append(v.Problems, catalog.Problems...), catalog.Notes
 }
 
 func (v *Inventory) addHooks(definitions []extension.Definition) {

@@ -115,6 +115,9 @@ func (v *Verdict) plugin(dir string, entry *plugin.Entry) {
 	for _, problem := range inventory.Problems {
 		v.Errors = append(v.Errors, problem)
 	}
+	for _, note := range inventory.Notes {
+		v.Warnings = append(v.Warnings, note)
+	}
 	v.programs(f)
 	if len(inventory.Parts) == 0 && entry == nil && !has(dir, plugin.ManifestFile) {
 		v.Errors = append(v.Errors, fmt.Errorf("%s has neither %s nor any part, such as skills/NAME/SKILL.md", dir, plugin.ManifestFile))
