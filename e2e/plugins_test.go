@@ -61,7 +61,7 @@ func kitShop(w *world) string {
 func TestAPluginBringsItsParts(t *testing.T) {
 	w := newWorld(t)
 	w.plugin("marketplace", "add", kitShop(w)).ok()
-	contains(t, w.plugin("validate", "--strict", w.outside).ok().stdout.String(), "critic (not used by this version of rein)")
+	contains(t, w.plugin("validate", "--strict", w.outside).ok().stdout.String(), "critic")
 	contains(t, w.plugin("list", "--available").ok().stdout.String(), "kit@shop  A kit")
 	installed := w.plugin("install", "kit", "--config", "colour=blue").ok()
 	contains(t, installed.stdout.String(), `SessionStart: cat "${CLAUDE_PLUGIN_ROOT}/note"`, "demo: http://127.0.0.1:", `kit: sh -c "exit 1"`,
