@@ -7,6 +7,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/rein/rein/internal/message"
 	"github.com/rein/rein/internal/tool/job"
 )
 
@@ -15,6 +16,18 @@ import (
 // so far. It reports false if none runs, or if background tasks are turned off.
 // It may be called from any goroutine, and never waits.
 func (s *Session) Background() bool { return s.shell.Background() }
+
+// StopJob ends a background job with every process that it started, and returns once
+// it has ended. The model is told with its next request. It may be called from any goroutine.
+func (s *Session) StopJob(id string) error {
+	if !s.jobs.Stop(id) {
+		return fmt.Errorf("no running job has the id %.80q", id)
+	}
+	s.soon(func(*Status) {}, func() {
+		s.reminders = append(s.reminders, message.Reminder("The user has stopped the background job "+id+"."))
+	})
+	return nil
+}
 
 // Woken returns a channel that is closed once a job or a hook has left a message
 // for the model, or at once if one waits. [Session.Proceed] then lets the model

@@ -14,7 +14,6 @@ import (
 	"github.com/rein/rein/internal/event"
 	"github.com/rein/rein/internal/message"
 	"github.com/rein/rein/internal/plain"
-	"github.com/rein/rein/internal/provider"
 	"github.com/rein/rein/internal/setup/report"
 	"github.com/rein/rein/internal/state/transcript"
 )
@@ -107,7 +106,7 @@ func commands() []command {
 		{name: "cost", alias: "usage", summary: "Show what the session has cost", run: (*call).cost},
 		{name: "status", summary: "Show the model, folders, trust and files in use", run: (*call).showStatus},
 		{name: "config", arguments: "[KEY [VALUE]]", summary: "Show the settings, or save one", run: (*call).config},
-		{name: "mcp", arguments: "[[reconnect] NAME]", summary: "Show the MCP servers, or connect to one again", run: (*call).showServers},
+		{name: "mcp", arguments: "[[ACTION] NAME]", summary: "Show the MCP servers, or reconnect, disable one", run: (*call).showServers},
 		{name: "lsp", summary: "List the language servers and their state", run: (*call).listLanguageServers},
 		{name: "doctor", summary: "Check the settings, model, sandbox and tools", run: (*call).doctor},
 		{name: "exit", alias: "quit", summary: "Leave rein", instead: "close the session, or let rein -p end by itself"},
@@ -177,6 +176,7 @@ func (s *Session) runCommand(ctx context.Context, emit func(Event), prompt strin
 	}
 	began := time.Now()
 	text, err := chosen.run(call)
+	s.catchUp()
 	ended := TurnEnded{Stop: event.Completed, Local: true, Usage: call.usage, Duration: time.Since(began), Spend: s.agent.Ledger.Spend()}
 	// Spaces may count: a table can start with them, and a diff end with one.
 	if ended.Text = strings.Trim(text, "\n"); err != nil {
@@ -230,29 +230,20 @@ func (c *commandCall) help() (string, error) {
 
 func (c *commandCall) model() (string, error) {
 	if c.arguments != "" {
-		model, err := c.connect(c.ctx, c.arguments)
-		if err != nil {
-			return "", err
-		}
-		if c.agent.Models[0] = model; c.transcript != nil {
-			err = c.transcript.SetModel(model.Name)
-		}
-		if err != nil {
+		if err := c.SetModel(c.ctx, c.arguments); err != nil {
 			return "", err
 		}
 	}
-	return "The model is " + c.agent.Models[0].Name + ".", nil
+	return "The model is " + c.Status().Model + ".", nil
 }
 
 func (c *commandCall) effort() (string, error) {
-	if c.arguments != "" && !slices.Contains(provider.Efforts(), c.arguments) {
-		return "", fmt.Errorf("choose one of %s", strings.Join(provider.Efforts(), ", "))
+	if c.arguments != "" {
+		if err := c.SetEffort(c.arguments); err != nil {
+			return "", err
+		}
 	}
-	if c.arguments != "" && c.arguments != c.agent.Reasoning.Effort {
-		c.agent.Reasoning.Effort = c.arguments
-		c.agent.Shaper.PrefixChanged("the effort changed")
-	}
-	return "The effort is " + cmp.Or(c.agent.Reasoning.Effort, "the model's default") + ", until rein exits.", nil
+	return "The effort is " + cmp.Or(c.published.effort(), "the model's default") + ", until rein exits.", nil
 }
 
 func (c *commandCall) cost() (string, error) {
@@ -274,12 +265,8 @@ func (c *commandCall) cost() (string, error) {
 }
 
 func (c *commandCall) rename() (string, error) {
-	switch {
-	case c.arguments == "" || len(c.arguments) > maxNameBytes:
-		return "", fmt.Errorf("give a name of at most %d bytes", maxNameBytes)
-	case c.transcript == nil:
-		return "", errors.New("a session without a transcript has no name")
+	if err := c.Rename(c.arguments); err != nil {
+		return "", err
 	}
-	c.transcript.Rename(c.arguments)
 	return fmt.Sprintf("The session is named %q.", c.arguments), nil
 }

@@ -31,32 +31,32 @@ func (c *commandCall) context() (text string, err error) {
 			return "", err
 		}
 	}
-	err = c.between(func(shaper *compact.Shaper, scene *compact.Scene) error {
+	if word == "" {
+		c.publish()
+		return describeContext(c.ContextUsage(), &c.agent.Shaper), nil
+	}
+	err = c.between(func(_ *compact.Shaper, scene *compact.Scene) error {
 		// What waits for the next request belongs in the picture, but stays waiting.
 		history := slices.Clone(*scene.History)
 		for _, block := range c.reminders {
 			history = append(history, &message.Message{Role: message.User, Blocks: []Block{block}})
 		}
-		if scene.History = &history; word == "dump" {
-			text, err = c.dump(scene, file)
-			return err
-		}
-		text = describeContext(shaper, scene)
-		return nil
+		scene.History = &history
+		text, err = c.dump(scene, file)
+		return err
 	})
 	return text, err
 }
 
-func describeContext(shaper *compact.Shaper, scene *compact.Scene) string {
-	r := shaper.Report(scene)
-	head := fmt.Sprintf("%s: about %d of %d tokens (%d%%). The shapers act at %d.\n", scene.Model.Name, r.Size, r.Window, 100*r.Size/r.Window, r.Trigger)
-	if r.Guessed {
+func describeContext(r ContextUsage, shaper *compact.Shaper) string {
+	head := fmt.Sprintf("%s: about %d of %d tokens (%d%%). The shapers act at %d.\n", r.Model, r.Tokens, r.Window, 100*r.Tokens/r.Window, r.Threshold)
+	if r.WindowGuessed {
 		head += "The window is a guess, until the server reveals it.\n"
 	}
 	const barWidth = 30
 	var parts []string
 	for _, part := range r.Parts {
-		parts = append(parts, fmt.Sprintf("  %s\t%7d\t%s", part.Name, part.Tokens, strings.Repeat("█", (barWidth*part.Tokens+r.Size/2)/max(r.Size, 1))))
+		parts = append(parts, fmt.Sprintf("  %s\t%7d\t%s", part.Name, part.Tokens, strings.Repeat("█", (barWidth*part.Tokens+r.Tokens/2)/max(r.Tokens, 1))))
 	}
 	parts = append(parts, "\t\t", "Removed by\t\t")
 	for _, name := range []string{compact.Budget, compact.Snip, compact.Microcompact, compact.Collapse, compact.AutoCompact} {

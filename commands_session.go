@@ -2,7 +2,6 @@ package rein
 
 import (
 	"cmp"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -10,7 +9,6 @@ import (
 	"os"
 	"strings"
 
-	"github.com/rein/rein/internal/message"
 	"github.com/rein/rein/internal/plain"
 	"github.com/rein/rein/internal/setup"
 	"github.com/rein/rein/internal/state/archive"
@@ -61,7 +59,10 @@ func (c *commandCall) doctor() (string, error) {
 
 func (c *commandCall) listTasks() (string, error) {
 	if action, id := cutWord(c.arguments); action == "stop" && id != "" {
-		return c.stopJob(id)
+		if err := c.StopJob(id); err != nil {
+			return "", fmt.Errorf("%w: /tasks lists them", err)
+		}
+		return "Stopped the job " + id + ".", nil
 	} else if action != "" {
 		return "", errors.New("it takes no argument but stop and a job's id")
 	}
@@ -80,20 +81,6 @@ func (c *commandCall) listTasks() (string, error) {
 		text.WriteString("\n/tasks stop ID ends a background job.")
 	}
 	return cmp.Or(text.String(), "There are no tasks, and no job runs in the background."), nil
-}
-
-// stopJob does what the model's own tool does, and then tells the model.
-func (c *commandCall) stopJob(id string) (string, error) {
-	input, _ := json.Marshal(map[string]string{"task_id": id}) // Cannot fail.
-	call, err := c.jobs.StopTool().Prepare(input)
-	if err != nil {
-		return "", err
-	}
-	if call.Run(c.ctx, "").IsError {
-		return "", fmt.Errorf("no running job has the id %.80q: /tasks lists them", id)
-	}
-	c.reminders = append(c.reminders, message.Reminder("The user has stopped the background job "+id+"."))
-	return "Stopped the job " + id + ".", nil
 }
 
 func (c *commandCall) export() (string, error) {

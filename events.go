@@ -93,6 +93,10 @@ type (
 	Choice = event.Choice
 	// An Option is one answer to a [Choice].
 	Option = event.Option
+	// A PermissionUpdate changes the rules, the mode or the working folders, in an [Answer].
+	PermissionUpdate = event.PermissionUpdate
+	// A PermissionRule is a rule in a [PermissionUpdate].
+	PermissionRule = event.PermissionRule
 )
 
 // An Answer is the user's word on a [Question]. The zero value refuses.

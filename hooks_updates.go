@@ -5,17 +5,17 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/rein/rein/internal/extension/hook"
+	"github.com/rein/rein/internal/event"
 	"github.com/rein/rein/internal/safety/permission"
 	"github.com/rein/rein/internal/setup"
 	"github.com/rein/rein/internal/state/settings"
 )
 
-// amendPermissions carries out one of the updatedPermissions of a PermissionRequest hook.
-func (s *Session) amendPermissions(u hook.Update) error {
+// amendPermissions carries out an update that comes from a PermissionRequest hook, or with an [Answer].
+func (s *Session) amendPermissions(u PermissionUpdate) error {
 	switch u.Type {
 	case "addRules", "replaceRules", "removeRules":
-		if !slices.Contains([]permission.Behavior{permission.Allow, permission.Ask, permission.Deny}, u.Behavior) {
+		if !slices.Contains([]permission.Behavior{permission.Allow, permission.Ask, permission.Deny}, permission.Behavior(u.Behavior)) {
 			return errors.New(`its "behavior" must be allow, ask or deny`)
 		}
 	case "setMode", "addDirectories", "removeDirectories":
@@ -38,16 +38,16 @@ func (s *Session) amendPermissions(u hook.Update) error {
 	if u.Type == "addDirectories" || u.Type == "removeDirectories" {
 		return s.amendFolders(u)
 	}
-	return s.gate.AmendRules(u.Behavior, func(rules []string) []string {
+	return s.gate.AmendRules(permission.Behavior(u.Behavior), func(rules []string) []string {
 		if u.Type == "replaceRules" {
-			return u.RuleTexts()
+			return event.RuleTexts(u)
 		}
-		return amendList(rules, u.RuleTexts(), u.Type == "addRules")
+		return amendList(rules, event.RuleTexts(u), u.Type == "addRules")
 	})
 }
 
-func amendFile(file *settings.Editor, u hook.Update) error {
-	key, items := settings.Key("permissions."+u.Behavior), u.RuleTexts()
+func amendFile(file *settings.Editor, u PermissionUpdate) error {
+	key, items := settings.Key("permissions."+u.Behavior), event.RuleTexts(u)
 	switch u.Type {
 	case "setMode":
 		return file.Set(settings.DefaultMode, u.Mode)
@@ -55,9 +55,9 @@ func amendFile(file *settings.Editor, u hook.Update) error {
 		return file.Add(settings.AdditionalDirs, u.Directories...)
 	case "replaceRules":
 		file.Unset(key)
-		return setup.AddRules(file, u.Behavior, items...)
+		return setup.AddRules(file, permission.Behavior(u.Behavior), items...)
 	case "addRules":
-		return setup.AddRules(file, u.Behavior, items...)
+		return setup.AddRules(file, permission.Behavior(u.Behavior), items...)
 	case "removeDirectories":
 		key, items = settings.AdditionalDirs, u.Directories
 	}
@@ -67,7 +67,7 @@ func amendFile(file *settings.Editor, u hook.Update) error {
 	return nil
 }
 
-func (s *Session) amendFolders(u hook.Update) error {
+func (s *Session) amendFolders(u PermissionUpdate) error {
 	var dirs []string
 	for _, name := range u.Directories {
 		dir, err := s.setup.Load().Folder(name, "the folder")

@@ -14,6 +14,7 @@ type inbox Session
 
 // Drain is called by the running turn, before each request.
 func (in *inbox) Drain() []Event {
+	(*Session)(in).catchUp()
 	in.window.Store(int64(in.agent.Shaper.Window(in.agent.Models[0])))
 	in.agent.Limits.BudgetUSD = in.published.budget()
 	var events []Event
@@ -23,7 +24,7 @@ func (in *inbox) Drain() []Event {
 	events = append(events, (*Session)(in).serverNews()...)
 	events = append(events, in.jobs.Drain()...)
 	if in.prompt != nil {
-		events = append(events, UserMessage{Blocks: in.prompt})
+		events = append(events, UserMessage{UUID: in.promptID, Blocks: in.prompt})
 	}
 	if in.expansion != nil {
 		events = append(events, UserMessage{Blocks: in.expansion, Injected: true})

@@ -3,8 +3,8 @@ package rein
 import (
 	"context"
 	"fmt"
-	"maps"
 	"net/http"
+	"sync/atomic"
 	"time"
 
 	"github.com/rein/rein/internal/event"
@@ -24,6 +24,10 @@ type servers struct {
 	hub *mcp.Hub
 	// problems are the entries that cannot be read.
 	problems []extension.Problem
+	// configured are the entries with which the session opened.
+	configured []config.Server
+	// hostChanged is true if the caller has added or turned on servers since the offer was last updated.
+	hostChanged atomic.Bool
 
 	// The turn guards the rest. asked is true once the user has been asked about those that need approval.
 	offer *mcp.Offer
@@ -43,8 +47,8 @@ func (s *Session) openServers(_ context.Context, loaded *setup.Setup, options Op
 			return err
 		}
 	}
-	hub := mcp.Start(host, entries, maps.Clone(options.InProcessMCP))
-	s.servers = servers{hub: hub, problems: problems, offer: hub.NewOffer()}
+	hub := mcp.Start(host, entries, options.InProcessMCP)
+	s.servers = servers{hub: hub, problems: problems, configured: entries, offer: hub.NewOffer()}
 	s.cleanups = append(s.cleanups, func() error { hub.Close(); return nil })
 	s.hooks.CallMCP, s.hooks.OwnerMCP = hub.Call, hub.Owner
 	s.commandSources = append(s.commandSources, s.serverPrompts)
@@ -71,17 +75,13 @@ func (s *Session) serverHost(loaded *setup.Setup) (mcp.Host, error) {
 
 // askUser puts a question that belongs to no decision of the gate. It reports false if no answer came.
 func (s *Session) askUser(ctx context.Context, q Question) (Answer, bool) {
-	emit, answers := s.emit.Load(), make(chan Answer, 1)
+	emit := s.emit.Load()
 	if emit == nil || ctx.Err() != nil {
 		return Answer{}, false
 	}
-	q.Answer = func(answer Answer) {
-		answer.Chosen = maps.Clone(answer.Chosen)
-		select {
-		case answers <- answer:
-		default:
-		}
-	}
+	ctx, done := context.WithCancel(ctx)
+	defer done()
+	q, answers := event.Pose(ctx, q)
 	(*emit)(q)
 	select {
 	case answer := <-answers:
@@ -118,6 +118,9 @@ func (s *Session) beginTurn(ctx context.Context, emit func(Event)) {
 func (s *Session) settleTools(ctx context.Context) {
 	if s.servers.hub.IsEmpty() {
 		return
+	}
+	if s.servers.hostChanged.Swap(false) && !s.builtIn.canSearch {
+		s.servers.offer = s.servers.hub.NewOffer() // Their tools can join only with a new prefix.
 	}
 	if !s.servers.offer.IsSettled() {
 		s.awaitServers(ctx)

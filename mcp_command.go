@@ -12,8 +12,14 @@ import (
 // showServers is /mcp.
 func (c *commandCall) showServers() (string, error) {
 	only := c.arguments
-	if action, name := cutWord(c.arguments); action == "reconnect" {
+	switch action, name := cutWord(c.arguments); {
+	case action == "reconnect" || action == "enable" && name != "":
 		if err := c.reconnect(name); err != nil {
+			return "", err
+		}
+		only = name
+	case action == "disable" && name != "":
+		if err := c.DisconnectMCP(name); err != nil {
 			return "", err
 		}
 		only = name
@@ -44,17 +50,14 @@ func (c *commandCall) reconnect(name string) error {
 	if name == "" {
 		return errors.New("name the server, as in /mcp reconnect NAME")
 	}
-	for _, server := range c.servers.hub.Unapproved() {
-		if server.Name != name {
-			continue
-		}
+	if server, found := c.unapproved(name); found {
 		err := c.needsUser(server.Blocked)
 		if err == nil && !c.approveServer(c.ctx, server) {
 			err = errors.New("the server was not approved")
 		}
 		return err
 	}
-	return c.servers.hub.Connect(name)
+	return c.connectServer(name)
 }
 
 // describeServer lists the first few tools of a server, or all.

@@ -157,7 +157,7 @@ func (o *Options) validate() error {
 		return errors.New("--session-id goes with --resume or --continue only if --fork-session is given too")
 	case len(o.Name) > maxNameBytes:
 		return fmt.Errorf("--name must have at most %d bytes", maxNameBytes)
-	case o.SessionID != "" && (len(o.SessionID) != len(uuid.Nil.String()) || uuid.Validate(o.SessionID) != nil):
+	case o.SessionID != "" && !isUUID(o.SessionID):
 		return fmt.Errorf("--session-id %.80q is not a UUID: give one like %s", o.SessionID, uuid.NewString())
 	}
 	return nil

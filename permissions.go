@@ -61,6 +61,7 @@ func (s *Session) openGate(_ context.Context, loaded *setup.Setup, options Optio
 		Reload:    s.reloader(loaded.Stamp, configure),
 		CheckMode: func(mode permission.Mode) error { return s.setup.Load().CheckMode(mode) },
 		Save:      s.saveRules,
+		Amend:     s.amendPermissions,
 		ReadPlan:  func() string { return plan.Read(planFile) },
 	})
 	s.agent.Gate = s.gate

@@ -82,6 +82,8 @@ type Session struct {
 	// published is what [Session.Status] knows of the state that the turn guards.
 	published published
 
+	// recording keeps events in order, and is held while a turn writes to the transcript.
+	recording sync.Mutex
 	// emit reaches the running turn, for what comes from outside its loop.
 	emit    atomic.Pointer[func(Event)]
 	backlog backlog
@@ -95,7 +97,10 @@ type Session struct {
 	// the mode that it last heard of.
 	reminders, prompt []Block
 	toldMode          permission.Mode
-	style             styling
+	// promptID is the caller's own for the prompt, or "". takenIDs are those that callers have used.
+	promptID string
+	takenIDs map[string]bool
+	style    styling
 	// expansion is what the prompt stands for, if it is an added command.
 	expansion []Block
 	// prefix is what the session's requests start with.
@@ -126,6 +131,7 @@ func (s *Session) Close() (err error) {
 		s.close()
 		s.turn.Lock()
 		defer s.turn.Unlock()
+		s.catchUp()
 		s.jobs.StopAll()
 		if s.transcript != nil {
 			if closeErr := s.transcript.Close(); closeErr != nil {

@@ -7,6 +7,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/rein/rein/internal/core/compact"
 	"github.com/rein/rein/internal/provider"
 	"github.com/rein/rein/internal/safety/permission"
 	"github.com/rein/rein/internal/state/memory"
@@ -73,6 +74,13 @@ type published struct {
 	status Status
 	// models are all that a budget must know the prices of.
 	models []*provider.Model
+	// first is the model with which the session opened, and firstReasoning how hard it was to think.
+	first          *provider.Model
+	firstReasoning provider.Reasoning
+	// context measures the conversation as it was.
+	context func() compact.Report
+	// changes wait for whoever holds the turn. The status shows them already.
+	changes []change
 }
 
 func (p *published) budget() float64 {
@@ -120,16 +128,23 @@ func (s *Session) Status() Status {
 
 // publish is called by whoever holds the turn.
 func (s *Session) publish() {
-	model, size, sandboxed := s.agent.Models[0], s.agent.Size(s.reminders), s.setup.Load().SandboxEnabled() && (s.sandbox.backend != "" || s.canConfine())
+	model, sandboxed := s.agent.Models[0], s.setup.Load().SandboxEnabled() && (s.sandbox.backend != "" || s.canConfine())
+	size, measure := s.agent.Measure(s.reminders)
 	p := &s.published
 	p.mu.Lock()
 	defer p.mu.Unlock()
+	if p.context = measure; p.first == nil {
+		p.first, p.firstReasoning = model, s.agent.Reasoning
+	}
 	p.status.Model, p.status.Priced, p.status.Effort = model.Name, model.Price != nil, s.agent.Reasoning.Effort
 	p.status.ContextTokens, p.status.Window, p.status.Sandboxed = size, s.agent.Shaper.Window(model), sandboxed
 	if s.transcript != nil {
 		p.status.Name, p.status.Transcript = s.transcript.Name(), s.path
 	}
 	p.models = append(append(p.models[:0], s.agent.Models...), s.classifierConfig.Model)
+	for _, c := range p.changes {
+		c.show(&p.status)
+	}
 }
 
 func (s *Session) publishTasks() {

@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"iter"
-	"sync"
 )
 
 func (s *Session) announce(emit func(Event)) {
@@ -66,6 +65,7 @@ func (s *Session) stream(ctx context.Context, work func(context.Context, func(Ev
 			s.emit.Store(&emit)
 			defer s.emit.Store(nil)
 			defer s.backlog.divert(nil)
+			s.catchUp()
 			work(ctx, emit)
 		}()
 		defer func() {
@@ -83,7 +83,7 @@ func (s *Session) stream(ctx context.Context, work func(context.Context, func(Ev
 
 // emitter returns the function that records and sends events, until stop is called.
 func (s *Session) emitter(events chan<- Event) (emit func(Event), stop func()) {
-	var order sync.Mutex
+	order := &s.recording
 	var stopped bool
 	stop = func() {
 		order.Lock()

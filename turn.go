@@ -8,14 +8,20 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/google/uuid"
+
 	"github.com/rein/rein/internal/event"
 	"github.com/rein/rein/internal/message"
+	"github.com/rein/rein/internal/state/transcript"
 )
 
 // An Input is something that the user says: the arguments of [Session.Send].
 type Input struct {
 	Text        string
 	Attachments []Block
+	// UUID, unless empty, becomes that of its [UserMessage], and so its id in the
+	// transcript and in a [RewindRequest]. The session must not have it already.
+	UUID string
 }
 
 // blocks returns the input as a message, which is nil if the input is empty.
@@ -42,16 +48,23 @@ func cannotAttach(b Block) bool {
 // Base64. With one, the prompt may be empty. They are sent as they are, so keep an
 // image within 2000 pixels a side and 5 MB. One that the provider refuses is [SetAside].
 func (s *Session) Send(ctx context.Context, prompt string, attachments ...Block) iter.Seq[Event] {
+	return s.SendInput(ctx, Input{Text: prompt, Attachments: attachments})
+}
+
+// SendInput is [Session.Send] for an input that may have a UUID.
+func (s *Session) SendInput(ctx context.Context, in Input) iter.Seq[Event] {
 	return s.stream(ctx, func(ctx context.Context, emit func(Event)) {
-		switch {
-		case strings.TrimSpace(prompt) == "" && len(attachments) == 0:
+		switch idErr := s.checkID(in.UUID); {
+		case idErr != nil:
+			s.refuse(emit, idErr)
+		case in.blocks() == nil:
 			s.refuse(emit, errors.New("the prompt is empty"))
-		case slices.ContainsFunc(attachments, cannotAttach):
+		case slices.ContainsFunc(in.Attachments, cannotAttach):
 			s.refuse(emit, errAttachment)
 		default:
-			s.addToHistory(prompt)
-			if prompt, forModel := s.runCommand(ctx, emit, strings.ToValidUTF8(prompt, "\uFFFD")); forModel {
-				s.runTurn(ctx, emit, Input{prompt, attachments})
+			s.addToHistory(in.Text)
+			if prompt, forModel := s.runCommand(ctx, emit, strings.ToValidUTF8(in.Text, "\uFFFD")); forModel {
+				s.runTurn(ctx, emit, Input{prompt, in.Attachments, in.UUID})
 			}
 		}
 	})
@@ -87,7 +100,7 @@ func (s *Session) runTurn(ctx context.Context, emit func(Event), in Input) TurnE
 		emit(*refused)
 		return *refused
 	}
-	if s.prompt = in.blocks(); s.prompt != nil {
+	if s.prompt, s.promptID = in.blocks(), s.takeID(in.UUID); s.prompt != nil {
 		s.gate.EndLoans()
 		if failed := s.expandCommand(ctx, emit, in); failed != nil {
 			emit(*failed)
@@ -132,7 +145,40 @@ func (s *Session) steer(ctx context.Context) []UserMessage {
 		for _, mentioned := range s.mentioned(ctx, in.Text) {
 			messages = append(messages, injected(mentioned))
 		}
-		messages = append(messages, UserMessage{Blocks: blocks})
+		if err := s.checkID(in.UUID); err != nil {
+			s.notice(fmt.Sprintf("Your message gets another id, since %v.", err))
+			in.UUID = ""
+		}
+		messages = append(messages, UserMessage{UUID: s.takeID(in.UUID), Blocks: blocks})
 	}
 	return messages
 }
+
+// checkID returns why a message cannot have a caller's id. Two records with one id would break the transcript's chain.
+func (s *Session) checkID(id string) error {
+	if id == "" {
+		return nil
+	}
+	if !isUUID(id) {
+		return fmt.Errorf("the message's id %.80q is not a UUID: give one like %s, or none", id, uuid.NewString())
+	}
+	taken := s.takenIDs[id]
+	if log, err := transcript.Open(s.path); err == nil { // Otherwise there is no chain to break.
+		taken = taken || log.Has(id)
+		log.Close()
+	}
+	if taken {
+		return fmt.Errorf("the session has a message with the id %s already: give a new one, or none", id)
+	}
+	return nil
+}
+
+func (s *Session) takeID(id string) string {
+	if s.takenIDs == nil {
+		s.takenIDs = map[string]bool{}
+	}
+	s.takenIDs[id] = true
+	return id
+}
+
+func isUUID(id string) bool { return len(id) == len(uuid.Nil.String()) && uuid.Validate(id) == nil }

@@ -1,6 +1,12 @@
 package event
 
-import "encoding/json"
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"maps"
+	"slices"
+)
 
 // A Question asks the user whether a call may run or, if it has Choices, what
 // the model wants to know. The call waits until [CallDecided] closes the
@@ -33,6 +39,22 @@ type Question struct {
 	// Answer may be called from any goroutine, and never blocks. Only the first
 	// answer counts.
 	Answer func(Answer)
+	// Done is closed once the question is no longer open: it was answered, a hook or
+	// the classifier has decided, or whatever asked it has ended.
+	Done <-chan struct{}
+}
+
+// Pose returns a question that is open until ctx ends, and the channel of its answer.
+func Pose(ctx context.Context, q Question) (Question, <-chan Answer) {
+	answers := make(chan Answer, 1)
+	q.Done, q.Answer = ctx.Done(), func(a Answer) {
+		a.Chosen, a.Input, a.Updates = maps.Clone(a.Chosen), bytes.Clone(a.Input), slices.Clone(a.Updates)
+		select {
+		case answers <- a:
+		default:
+		}
+	}
+	return q, answers
 }
 
 // A Choice is something that the model asks the user to decide.
@@ -52,8 +74,16 @@ type Option struct{ Label, Description, Preview string }
 // An Answer is the user's word on a [Question]. The zero value refuses.
 type Answer struct {
 	Allow bool
-	// Reason tells the model why it was refused.
-	Reason string
+	// Reason tells the model why it was refused. With Verbatim, the model is told nothing else.
+	Reason   string
+	Verbatim bool
+	// Input, unless nil, is what is allowed in the place of the call's own. It is
+	// validated, and refused if a rule or the mode denies it, but not asked about.
+	Input json.RawMessage
+	// Updates are carried out unless an allowed call is refused after all. One that fails gives a [Notice].
+	Updates []PermissionUpdate
+	// EndTurn ends the turn, as an interruption, once the call has its result. No later call starts.
+	EndTurn bool
 	// Keep says for how long the question's rules are to hold.
 	Keep Keep
 	// Mode is the permission mode in which to carry out an approved plan. Empty

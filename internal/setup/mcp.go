@@ -44,7 +44,26 @@ func (s *Setup) MCPServers(plugins []*extension.Plugin) ([]config.Server, []exte
 }
 
 func (s *Setup) mcpServers(plugins []*extension.Plugin, hasUser bool) ([]config.Server, []extension.Problem) {
-	v := s.surveyMCP(plugins)
+	return s.surveyMCP(plugins).servers(hasUser)
+}
+
+// AddedMCPServers returns the servers of more values like those of --mcp-config, judged as those are.
+func (s *Setup) AddedMCPServers(values []string) ([]config.Server, []extension.Problem) {
+	v := &mcpSurvey{Setup: s}
+	if _, err := config.ReadFile(s.managedMCPFile()); !errors.Is(err, fs.ErrNotExist) {
+		v.managedFile = s.managedMCPFile()
+	}
+	for _, value := range slices.Backward(values) {
+		v.addFlag(value)
+	}
+	return v.servers(s.Flags.HasUser)
+}
+
+func (s *Setup) managedMCPFile() string {
+	return filepath.Join(s.Sources.ManagedDir, "managed-mcp.json")
+}
+
+func (v *mcpSurvey) servers(hasUser bool) ([]config.Server, []extension.Problem) {
 	if len(v.sources) == 0 {
 		return nil, v.problems
 	}
@@ -68,7 +87,7 @@ func (s *Setup) mcpServers(plugins []*extension.Plugin, hasUser bool) ([]config.
 func (s *Setup) surveyMCP(plugins []*extension.Plugin) *mcpSurvey {
 	v := &mcpSurvey{Setup: s}
 	onlyFlags := s.Flags.Bare || s.Flags.StrictMCPConfig
-	managed := filepath.Join(s.Sources.ManagedDir, "managed-mcp.json")
+	managed := s.managedMCPFile()
 	if entries, err := config.ReadFile(managed); !errors.Is(err, fs.ErrNotExist) {
 		if v.managedFile = managed; !onlyFlags || err != nil {
 			v.add(settings.Managed, managed, entries, err)

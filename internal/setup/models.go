@@ -60,6 +60,43 @@ func (m *Models) Names() []string {
 	})
 }
 
+// An Offered model is one that a user can pick by Name, which may be an alias of ID.
+type Offered struct {
+	Name, ID string
+	provider.Info
+}
+
+// Offered lists the models that the settings allow and that have a key: "default" and the
+// families, then the user's aliases, and then what is left. It asks no server.
+func (m *Models) Offered() (offered []Offered) {
+	names := slices.DeleteFunc(m.Names(), func(name string) bool { return name == "default" })
+	aliases := slices.DeleteFunc(slices.Clone(names), func(name string) bool { return m.catalogue.Resolve(name) == name })
+	usable, listed := map[string]bool{}, map[string]bool{}
+	for _, name := range slices.Concat([]string{"default", "opus", "sonnet", "haiku", "fable"}, aliases, names) {
+		v, id, err := m.parse(name)
+		if err != nil || m.checkAvailable(v, id) != nil {
+			continue
+		}
+		if _, known := usable[v.name]; !known {
+			_, _, err := m.endpoint(v)
+			usable[v.name] = err == nil
+		}
+		if full := v.modelName(id); usable[v.name] && !listed[full] {
+			info, _ := m.catalogue.Lookup(v.name, id)
+			offered, listed[full] = append(offered, Offered{name, full, info}), name != "default"
+		}
+	}
+	return offered
+}
+
+// modelName is how the user spells one of the vendor's models.
+func (v vendor) modelName(id string) string {
+	if v.name == anthropicName && !strings.Contains(id, "/") {
+		return id
+	}
+	return v.name + "/" + id
+}
+
 // Choose returns the session's model and then its fallbacks. If the caller
 // named no model and there is no key, it looks for a server on this machine.
 func (m *Models) Choose(ctx context.Context, name string, fallbacks []string) ([]*provider.Model, error) {
@@ -120,10 +157,7 @@ func (m *Models) Connect(ctx context.Context, name string) (*provider.Model, err
 	if err := m.checkAvailable(v, id); err != nil {
 		return nil, err
 	}
-	model := &provider.Model{Name: v.name + "/" + id}
-	if v.name == anthropicName && !strings.Contains(id, "/") {
-		model.Name = id
-	}
+	model := &provider.Model{Name: v.modelName(id)}
 	var endpoint provider.Endpoint
 	if endpoint, model.KeySource, err = m.endpoint(v); err != nil {
 		return nil, err

@@ -76,8 +76,11 @@ func (a *Agent) History() []*message.Message { return slices.Clone(a.history) }
 // Say adds a message to the conversation between turns, and asks the model nothing.
 func (a *Agent) Say(m event.UserMessage, emit func(event.Event)) { a.newTurn(emit).say(m) }
 
-// Size returns the tokens of the next request, with some blocks that wait for it.
-// During a turn, only the turn's own goroutine may call it.
-func (a *Agent) Size(waiting []message.Block) int {
-	return a.Shaper.Size(a.newTurn(nil).scene(), waiting)
+// Measure returns the tokens of the next request, with some blocks that wait for it, and
+// a function that says what they are spent on. During a turn, only the turn's own
+// goroutine may call Measure. The function may be called from any, at any later time.
+func (a *Agent) Measure(waiting []message.Block) (size int, report func() compact.Report) {
+	scene := a.newTurn(nil).scene()
+	scene.History = new(append(slices.Clip(a.history), &message.Message{Role: message.User, Blocks: slices.Clone(waiting)}))
+	return a.Shaper.Measure(scene)
 }

@@ -40,6 +40,8 @@ type call struct {
 	advice []Advice
 	// mayHaveChanged is true if the call ran and was free to change things.
 	mayHaveChanged bool
+	// isLast is true if the user wants the turn to end with it.
+	isLast bool
 	// ended is closed once the result has been announced.
 	ended chan struct{}
 }
@@ -194,6 +196,9 @@ func (x *executor) admit(c *call, prepared *tool.Prepared, prepare func(json.Raw
 	}
 	if x.heed(c, Advice{Halt: decision.Halt}); decision.Rewritten {
 		*prepared, request = rewritten, c.request(rewritten)
+	}
+	if c.isLast = decision.EndsTurn; c.isLast {
+		x.abandon("Not run: the user ended the turn.")
 	}
 	x.emit(decision.Event(request))
 	if decision.Behavior != permission.Allow {

@@ -1,9 +1,11 @@
 package agent
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -90,7 +92,7 @@ func (t *turn) loop(ctx context.Context) *ending {
 // decide looks at what a step came to, and prepares the next one or stops.
 func (t *turn) decide(ctx context.Context, s *step) *ending {
 	switch {
-	case ctx.Err() != nil:
+	case ctx.Err() != nil || slices.ContainsFunc(s.calls, func(c *call) bool { return c.isLast }):
 		return t.interrupted(ctx, len(s.calls) > 0)
 	case s.halt != "":
 		return &ending{event.StoppedByHook, fmt.Errorf("a hook ended the turn: %s", s.halt)}
@@ -152,7 +154,7 @@ func (t *turn) interrupted(ctx context.Context, duringTools bool) *ending {
 		stop, marker = event.AbortedTools, "[Request interrupted by user for tool use]"
 	}
 	t.say(event.UserMessage{Blocks: []message.Block{message.Text(marker)}, Injected: true})
-	return &ending{stop, fmt.Errorf("interrupted: %w", context.Cause(ctx))}
+	return &ending{stop, fmt.Errorf("interrupted: %w", cmp.Or(context.Cause(ctx), errors.New("the user ended the turn")))}
 }
 
 func (t *turn) readInbox() {
@@ -170,7 +172,9 @@ func (t *turn) readInbox() {
 
 // say adds a user message to the history.
 func (t *turn) say(m event.UserMessage) {
-	m.UUID = uuid.NewString()
+	if m.UUID == "" {
+		m.UUID = uuid.NewString()
+	}
 	said := &message.Message{Role: message.User, Blocks: m.Blocks, Records: []string{m.UUID}}
 	if !m.Injected {
 		said.Said = []string{strings.TrimSpace(message.TextOf(m.Blocks))}

@@ -112,11 +112,6 @@ func (s *Shaper) Restart(model string, usage message.Usage, at time.Time) {
 
 func cachedBy(usage message.Usage) int { return usage.CacheRead + usage.CacheWrite }
 
-// Size returns that of the prompt, with some blocks that are yet to be added.
-func (s *Shaper) Size(scene *Scene, waiting []message.Block) int {
-	return s.look(scene).size() + s.meter.scale(message.EstimateTokens(waiting))
-}
-
 // Counted takes the provider's count of the prompt of the reply that ends the history.
 func (s *Shaper) Counted(scene *Scene, usage message.Usage) {
 	if history := *scene.History; usage.Prompt() > 0 { // A reply that broke off may have no count.

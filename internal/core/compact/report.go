@@ -15,7 +15,9 @@ type Report struct {
 	Size, Window, Trigger int
 	// Guessed is true if the window is not known.
 	Guessed bool
-	Parts   []Part
+	// Compacts is true if the last resort is a summary.
+	Compacts bool
+	Parts    []Part
 }
 
 // A Part is one kind of content.
@@ -27,8 +29,21 @@ type Part struct {
 // Report measures the scene.
 func (s *Shaper) Report(scene *Scene) Report { return s.look(scene).report() }
 
-func (p *pass) report() Report {
-	r := Report{Size: p.size(), Window: p.window, Trigger: p.level(triggerShare), Guessed: !p.known}
+// Measure returns the size of a scene that never changes, and leaves the rest of the
+// report, which reads nothing of the shaper, for whoever may want it.
+func (s *Shaper) Measure(scene *Scene) (size int, report func() Report) {
+	p := s.look(scene)
+	totals := p.totals()
+	return totals.Size, func() Report { return p.withParts(totals) }
+}
+
+func (p *pass) report() Report { return p.withParts(p.totals()) }
+
+func (p *pass) totals() Report {
+	return Report{Size: p.size(), Window: p.window, Trigger: p.level(triggerShare), Guessed: !p.known, Compacts: p.On[AutoCompact]}
+}
+
+func (p *pass) withParts(r Report) Report {
 	add := func(name string, estimate int) {
 		i := slices.IndexFunc(r.Parts, func(part Part) bool { return part.Name == name })
 		if i < 0 {

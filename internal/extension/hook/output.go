@@ -10,6 +10,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"github.com/rein/rein/internal/event"
 	"github.com/rein/rein/internal/plain"
 	"github.com/rein/rein/internal/safety/permission"
 )
@@ -43,11 +44,11 @@ type output struct {
 
 // A ruling is the decision of a PermissionRequest hook.
 type ruling struct {
-	Behavior  string          `json:"behavior"`
-	Message   string          `json:"message"`
-	Interrupt bool            `json:"interrupt"`
-	Input     json.RawMessage `json:"updatedInput"`
-	Updates   []Update        `json:"updatedPermissions"`
+	Behavior  string                   `json:"behavior"`
+	Message   string                   `json:"message"`
+	Interrupt bool                     `json:"interrupt"`
+	Input     json.RawMessage          `json:"updatedInput"`
+	Updates   []event.PermissionUpdate `json:"updatedPermissions"`
 }
 
 // parseOutput returns as much as it could read, even with an error.

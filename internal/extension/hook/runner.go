@@ -34,7 +34,7 @@ type Host struct {
 	// Refresh takes up any change to the settings, which may call [Runner.Configure].
 	Refresh func(context.Context)
 	// Amend carries out one of a hook's updatedPermissions.
-	Amend func(Update) error
+	Amend func(event.PermissionUpdate) error
 	// Model returns the named model, or the small one for "". Book is told what it cost.
 	Model func(ctx context.Context, name string) (*provider.Model, error)
 	Book  func(*provider.Model, message.Usage)

@@ -116,7 +116,7 @@ func eventually(t *testing.T, h *Hub, holds func(*server) bool) {
 	t.Helper()
 	ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
 	defer cancel()
-	if h.await(ctx, func() bool { return holds(h.servers[0]) }); ctx.Err() != nil {
+	if h.await(ctx, func() bool { return holds(h.servers()[0]) }); ctx.Err() != nil {
 		t.Fatalf("the server stays %+v", h.Statuses())
 	}
 }

@@ -1,29 +1,31 @@
 package mcp
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
-	"github.com/rein/rein/internal/extension"
 	"github.com/rein/rein/internal/extension/mcp/config"
 )
 
 // A Hub holds the servers of one session. It is safe for concurrent use.
 type Hub struct {
 	host Host
-	// servers are sorted by name, and the list never changes.
-	servers []*server
-	life    context.Context
-	end     context.CancelFunc
-	running sync.WaitGroup
+	// all holds the servers, sorted by name. A list that has been stored never changes.
+	all atomic.Pointer[[]*server]
+	// inUse is true once there has been a server that could connect.
+	inUse atomic.Bool
+	// replacing is held by Replace.
+	replacing sync.Mutex
+	life      context.Context
+	end       context.CancelFunc
+	running   sync.WaitGroup
 
 	// mu guards the rest, and the state of every server.
 	mu sync.Mutex
@@ -38,33 +40,14 @@ type Hub struct {
 // Start begins to connect to every server that may start, and returns at once.
 // An in-process server replaces an entry of the same name. The caller must close the hub.
 func Start(host Host, entries []config.Server, inProcess map[string]*sdk.Server) *Hub {
-	host.Limits = host.Limits.orDefaults()
-	h := &Hub{host: host, changed: make(chan struct{}), folders: append([]string{host.Dir}, host.AddedDirs...)}
+	h := &Hub{changed: make(chan struct{})}
 	h.life, h.end = context.WithCancel(context.Background())
-	byName := map[string]config.Server{}
-	for _, entry := range entries {
-		byName[entry.Name] = entry
-	}
-	for name := range inProcess {
-		byName[name] = config.Server{Name: name, Type: config.SDK, Origin: extension.Origin{Scope: "flag", Path: "the program"}}
-	}
-	names := slices.Sorted(maps.Keys(byName))
-	prefixes := serverPrefixes(names)
-	for _, name := range names {
-		s := &server{hub: h, entry: byName[name], inProcess: inProcess[name], names: newNamer(name, prefixes[name], names), state: Disabled}
-		h.servers = append(h.servers, s)
-	}
-	h.update(func() {
-		for _, s := range h.servers {
-			if s.entry.Blocked != "" || s.entry.NeedsApproval {
-				s.err = errors.New(cmp.Or(s.entry.Blocked, "it has not been approved"))
-			} else {
-				s.start()
-			}
-		}
-	})
+	h.all.Store(new([]*server))
+	_ = h.Replace(host, entries, inProcess) // Only a server that is there already can be in another's way.
 	return h
 }
+
+func (h *Hub) servers() []*server { return *h.all.Load() }
 
 // Close disconnects from every server, and ends the programs that it started.
 func (h *Hub) Close() {
@@ -72,10 +55,8 @@ func (h *Hub) Close() {
 	h.running.Wait()
 }
 
-// IsEmpty reports whether the hub has no server that could ever connect.
-func (h *Hub) IsEmpty() bool {
-	return !slices.ContainsFunc(h.servers, func(s *server) bool { return s.mayStart() })
-}
+// IsEmpty reports whether the hub has yet to have a server that could connect.
+func (h *Hub) IsEmpty() bool { return !h.inUse.Load() }
 
 // update changes the state under the lock, and wakes whoever awaits a change.
 func (h *Hub) update(change func()) {
@@ -105,7 +86,7 @@ func (h *Hub) await(ctx context.Context, done func() bool) {
 // Wait returns once every server that was started has connected or failed, or ctx has ended.
 func (h *Hub) Wait(ctx context.Context) {
 	h.await(ctx, func() bool {
-		return !slices.ContainsFunc(h.servers, func(s *server) bool { return s.state == Pending && s.err == nil })
+		return !slices.ContainsFunc(h.servers(), func(s *server) bool { return s.state == Pending && s.err == nil })
 	})
 }
 
@@ -114,10 +95,10 @@ func (h *Hub) Statuses() []Status {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	var statuses []Status
-	for _, s := range h.servers {
-		status := Status{Server: s.entry, State: s.state, Err: s.err, Product: s.listing.product, HasResources: s.listing.hasResources, Problems: s.listing.problems}
+	for _, s := range h.servers() {
+		status := Status{Server: s.entry, State: s.state, Err: s.err, Product: s.listing.product, Version: s.listing.version, HasResources: s.listing.hasResources, Problems: s.listing.problems}
 		for _, t := range s.listing.tools {
-			status.Tools = append(status.Tools, ToolStatus{t.name, t.description, t.tokens(), s.isDenied() || s.deniesTool(t)})
+			status.Tools = append(status.Tools, ToolStatus{t.name, t.original, t.description, t.tokens(), t.readOnly, s.isDenied() || s.deniesTool(t)})
 		}
 		for _, p := range s.listing.prompts {
 			status.Prompts = append(status.Prompts, p.Command)
@@ -131,8 +112,8 @@ func (h *Hub) Statuses() []Status {
 func (h *Hub) Unapproved() (entries []config.Server) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	for _, s := range h.servers {
-		if s.state == Disabled && s.entry.NeedsApproval {
+	for _, s := range h.servers() {
+		if s.state == Disabled && s.entry.NeedsApproval && s.stop == nil {
 			entries = append(entries, s.entry)
 		}
 	}
@@ -142,11 +123,10 @@ func (h *Hub) Unapproved() (entries []config.Server) {
 // Connect starts a server afresh, and returns once any earlier connection has
 // ended. To call it for one that needs approval is to approve it.
 func (h *Hub) Connect(name string) error {
-	i := slices.IndexFunc(h.servers, func(s *server) bool { return s.entry.Name == name })
-	if i < 0 {
-		return fmt.Errorf("there is no server named %.80q", name)
+	s, err := h.named(name)
+	if err != nil {
+		return err
 	}
-	s := h.servers[i]
 	if !s.mayStart() {
 		return fmt.Errorf("%s may not start: %s", s.entry.Name, s.entry.Blocked)
 	}
@@ -157,6 +137,24 @@ func (h *Hub) Connect(name string) error {
 	}
 	h.update(s.start)
 	return nil
+}
+
+// Disconnect turns a server off until the next Connect, and returns once its connection has ended.
+func (h *Hub) Disconnect(name string) error {
+	s, err := h.named(name)
+	if err == nil {
+		s.turnOff(false)
+	}
+	return err
+}
+
+func (h *Hub) named(name string) (*server, error) {
+	for _, s := range h.servers() {
+		if s.entry.Name == name {
+			return s, nil
+		}
+	}
+	return nil, fmt.Errorf("there is no server named %.80q", name)
 }
 
 // SetFolders makes the working folders the roots of every server.
@@ -192,7 +190,7 @@ func (h *Hub) denies(tool string) bool { return h.host.Denies != nil && h.host.D
 func (h *Hub) visible() []*server {
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	return slices.DeleteFunc(slices.Clone(h.servers), func(s *server) bool { return s.state == Disabled || s.isDenied() })
+	return slices.DeleteFunc(slices.Clone(h.servers()), func(s *server) bool { return s.state == Disabled || s.isDenied() })
 }
 
 // find takes a server's own name, or the form that it has in the names of tools.

@@ -19,7 +19,7 @@ const promptsShare = 5
 
 // A listing is what a server offers at one time. It never changes.
 type listing struct {
-	product, instructions string
+	product, version, instructions string
 	// tools are sorted by name, so that the server's order cannot change a request.
 	tools        []listedTool
 	prompts      []Prompt
@@ -43,7 +43,7 @@ func (t listedTool) tokens() int {
 func (s *server) list(ctx context.Context, session *sdk.ClientSession) (listing, error) {
 	hello := session.InitializeResult()
 	can, info := cmp.Or(hello.Capabilities, &sdk.ServerCapabilities{}), cmp.Or(hello.ServerInfo, &sdk.Implementation{})
-	l := listing{product: clip(strings.TrimSpace(info.Name+" "+info.Version), 100), hasResources: can.Resources != nil,
+	l := listing{product: clip(info.Name, 100), version: clip(info.Version, 100), hasResources: can.Resources != nil,
 		instructions: clip(strings.TrimSpace(hello.Instructions), maxProseBytes)}
 	if can.Tools != nil {
 		tools, err := pages(func(cursor string) ([]*sdk.Tool, string, error) {

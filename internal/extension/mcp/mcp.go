@@ -84,7 +84,7 @@ const (
 // A State is how a server stands, in the words of Claude Code's init message.
 type State string
 
-// The states of a server. A disabled one is blocked, or has not been approved.
+// The states of a server. A disabled one is blocked, turned off, or has not been approved.
 const (
 	Pending   State = "pending"
 	Connected State = "connected"
@@ -99,9 +99,9 @@ type Status struct {
 	State  State
 	// Err says why the server is not connected. It may be nil while it is pending.
 	Err error
-	// Product is the name and version that the server gives itself.
-	Product string
-	Tools   []ToolStatus
+	// Product and Version are what the server says of itself.
+	Product, Version string
+	Tools            []ToolStatus
 	// Prompts are the names of its commands.
 	Prompts      []string
 	HasResources bool
@@ -109,11 +109,14 @@ type Status struct {
 	Problems []string
 }
 
-// A ToolStatus describes one tool, under the name by which a model calls it.
+// A ToolStatus describes one tool.
 type ToolStatus struct {
-	Name, Description string
+	// Name is the model's for it, and Original the server's.
+	Name, Original, Description string
 	// Tokens estimates what the tool adds to a request that holds it.
 	Tokens int
+	// ReadOnly is the server's own word.
+	ReadOnly bool
 	// IsDenied is true if a rule hides it from the model.
 	IsDenied bool
 }

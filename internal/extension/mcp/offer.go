@@ -129,7 +129,9 @@ func (o *Offer) amend(current []offered, terms Terms) {
 		t, remains := fresh[old.Name]
 		delete(fresh, old.Name)
 		if !old.Deferred || slices.Contains(terms.Loaded, old.Name) {
-			old.Gone = !remains
+			if old.Gone = !remains; remains && t.server != old.server { // Another server has taken the name.
+				old.server, old.Prepare = t.server, t.Prepare
+			}
 			tools = append(tools, old)
 		} else if remains {
 			t.Deferred, t.isLate = true, old.isLate

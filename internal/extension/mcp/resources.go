@@ -176,7 +176,7 @@ func (r *rendering) asJSON(value any) tool.Result {
 // Mentions returns the resources that a prompt names as @server:uri, at most ten.
 func (h *Hub) Mentions(prompt string) (found []Resource) {
 	const maxMentions = 10
-	if len(h.servers) == 0 || !strings.Contains(prompt, "@") {
+	if len(h.servers()) == 0 || !strings.Contains(prompt, "@") {
 		return nil
 	}
 	servers := h.visible()

@@ -50,11 +50,13 @@ type server struct {
 	// announced counts the server's notices that a list has changed, and listed those that were acted on.
 	announced, listed int
 	requests          []*request
+	// isRemoved is true once the hub has let go of it.
+	isRemoved bool
 }
 
 // start is called under the hub's lock.
 func (s *server) start() {
-	if s.hub.life.Err() != nil {
+	if s.hub.life.Err() != nil || s.isRemoved {
 		return
 	}
 	ctx, cancel := context.WithCancel(s.hub.life)
@@ -64,6 +66,21 @@ func (s *server) start() {
 		defer close(done)
 		defer cancel()
 		s.supervise(ctx)
+	})
+}
+
+// turnOff ends the connection, and leaves a server that is blocked or unapproved as it is.
+func (s *server) turnOff(forGood bool) {
+	s.restart.Lock()
+	defer s.restart.Unlock()
+	if s.stop != nil {
+		s.stop()
+	}
+	s.hub.update(func() {
+		if s.isRemoved = s.isRemoved || forGood; s.state != Disabled {
+			s.state, s.err = Disabled, errors.New("it was turned off")
+			s.setListing(listing{})
+		}
 	})
 }
 

@@ -79,7 +79,7 @@ func (s *server) call(ctx context.Context, callID, name string, input json.RawMe
 
 // Owner returns the name and the scope of the server whose tool has a name.
 func (h *Hub) Owner(tool string) (name, scope string) {
-	for _, s := range h.servers {
+	for _, s := range h.servers() {
 		if strings.HasPrefix(tool, s.names.prefix) {
 			return s.entry.Name, s.entry.Origin.Scope
 		}
@@ -90,7 +90,7 @@ func (h *Hub) Owner(tool string) (name, scope string) {
 // Call calls a tool by its server's own names for a hook, which the user wrote
 // and no rule judges. It returns the text of the result.
 func (h *Hub) Call(ctx context.Context, server, name string, input json.RawMessage) (string, error) {
-	s, err := find(h.servers, server)
+	s, err := find(h.servers(), server)
 	if err != nil {
 		return "", err
 	}

@@ -32,6 +32,8 @@ type Surroundings struct {
 	Hooks      Hooks
 	// Save keeps allow rules for later sessions.
 	Save func(rules []string) error
+	// Amend carries out an update that comes with an answer.
+	Amend func(event.PermissionUpdate) error
 	// ReadPlan returns the text of the plan file.
 	ReadPlan func() string
 }
@@ -89,6 +91,7 @@ func (g *Gate) Check(ctx context.Context, call Call, emit func(event.Event)) Dec
 		d = g.resolve(ctx, policy, call, d, emit)
 		// An answer takes time, and a deny that was added meanwhile holds.
 		if again := g.refresh(ctx, emit).Decide(call); d.Behavior == Allow && !d.Rewritten && again.Behavior == Deny && call.Effect.Kind != effect.ExitPlan {
+			again.EndsTurn = d.EndsTurn
 			return again
 		}
 	}

@@ -93,6 +93,8 @@ type Decision struct {
 	Rewritten bool
 	// Halt, if set, is a hook's reason to end the turn.
 	Halt string
+	// EndsTurn is true if the user wants the turn to end with this call.
+	EndsTurn bool
 
 	// told, if set, is all that the model is told of a refusal.
 	told string

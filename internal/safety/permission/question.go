@@ -5,7 +5,6 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
-	"maps"
 
 	"github.com/rein/rein/internal/event"
 	"github.com/rein/rein/internal/safety/effect"
@@ -20,14 +19,13 @@ func (g *Gate) resolve(ctx context.Context, policy *Policy, call Call, question 
 	if g.mayClassify(policy, question) {
 		verdicts = g.auto.start(ctx, g.Classifier, call, question.Reason)
 	}
-	var answers chan event.Answer
-	noUser := g.whyNoUser(policy)
-	if noUser == "" {
-		answers = make(chan event.Answer, 1)
-		emit(g.question(ctx, call, question, answers))
-	}
 	race, decided := context.WithCancel(ctx)
 	defer decided()
+	var answers <-chan event.Answer
+	noUser := g.whyNoUser(policy)
+	if noUser == "" {
+		answers = g.ask(race, call, question, emit)
+	}
 	var rulings <-chan Ruling
 	if answers != nil || verdicts == nil {
 		rulings = g.consult(race, policy, call, question)
@@ -54,7 +52,7 @@ func (g *Gate) resolve(ctx context.Context, policy *Policy, call Call, question 
 				rulings = g.consult(race, policy, call, question)
 			}
 		case answer := <-answers:
-			return g.apply(call, question, answer, emit)
+			return g.apply(ctx, call, question, answer, emit)
 		case <-ctx.Done():
 			return Decision{Behavior: Deny, Layer: layerUser, Reason: "the turn was interrupted before anyone answered"}
 		}
@@ -71,7 +69,8 @@ func (g *Gate) whyNoUser(policy *Policy) string {
 	return cmp.Or(policy.refusesQuestions(), "nobody is here to approve it")
 }
 
-func (g *Gate) question(ctx context.Context, call Call, d Decision, answers chan<- event.Answer) event.Question {
+// ask puts a question that stays open until ctx ends, and returns the channel of its answer.
+func (g *Gate) ask(ctx context.Context, call Call, d Decision, emit func(event.Event)) <-chan event.Answer {
 	q := event.Question{CallID: call.ID, Tool: call.Tool, Input: call.Input, Summary: call.Summary, Reason: d.Reason, Rules: d.Remedy, Choices: call.Choices}
 	if call.Diff != nil {
 		q.Diff = call.Diff(ctx)
@@ -79,46 +78,9 @@ func (g *Gate) question(ctx context.Context, call Call, d Decision, answers chan
 	if call.Effect.Kind == effect.ExitPlan && g.ReadPlan != nil {
 		q.Plan = g.ReadPlan()
 	}
-	q.Answer = func(answer event.Answer) {
-		answer.Chosen = maps.Clone(answer.Chosen)
-		select {
-		case answers <- answer:
-		default:
-		}
-	}
-	return q
-}
-
-// apply acts on the user's answer.
-func (g *Gate) apply(call Call, question Decision, answer event.Answer, emit func(event.Event)) Decision {
-	if !answer.Allow {
-		refusal := Decision{Behavior: Deny, Layer: layerUser, Reason: "the user refused it"}
-		if call.Tool == askTool {
-			refusal.Reason = "the user declined to answer"
-		}
-		if answer.Reason != "" {
-			refusal.Reason += ", saying: " + answer.Reason
-		}
-		return refusal
-	}
-	if call.Tool == askTool {
-		return Decision{Behavior: Allow, Layer: layerUser, Reason: "the user answered", Chosen: answer.Chosen}
-	}
-	g.auto.count(Allow, emit)
-	if call.Effect.Kind == effect.ExitPlan {
-		if err := g.leavePlan(answer.Mode); err != nil {
-			return Decision{Behavior: Deny, Layer: layerMode, Reason: err.Error()}
-		}
-	}
-	if answer.Keep != event.Once && len(question.Remedy) > 0 {
-		g.grant(question.Remedy)
-		if answer.Keep == event.ForGood && g.Save != nil {
-			if err := g.Save(question.Remedy); err != nil {
-				emit(event.Notice{Text: fmt.Sprintf("The approval holds only for this session: %v.", err)})
-			}
-		}
-	}
-	return Decision{Behavior: Allow, Layer: layerUser, Reason: "the user approved it; it was asked because " + question.Reason}
+	q, answers := event.Pose(ctx, q)
+	emit(q)
+	return answers
 }
 
 func (g *Gate) leavePlan(chosen string) error {
@@ -143,13 +105,13 @@ func (g *Gate) AskHost(ctx context.Context, host string, emit func(event.Event))
 		d.Remedy = []string{"WebFetch(domain:" + host + ")"}
 	}
 	if g.whyNoUser(policy) == "" {
-		answers := make(chan event.Answer, 1)
-		emit(g.question(ctx, call, d, answers))
+		open, decided := context.WithCancel(ctx)
 		select {
-		case answer := <-answers:
-			d = g.apply(call, d, answer, emit)
+		case answer := <-g.ask(open, call, d, emit):
+			d = g.apply(ctx, call, d, answer, emit)
 		case <-ctx.Done():
 		}
+		decided()
 	}
 	emit(d.Event(call))
 	return d

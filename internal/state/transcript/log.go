@@ -80,6 +80,12 @@ func Open(path string) (*Log, error) {
 	return l, nil
 }
 
+// Has reports whether a record has a uuid.
+func (l *Log) Has(uuid string) bool {
+	_, found := l.byUUID[uuid]
+	return found
+}
+
 // Close closes the file.
 func (l *Log) Close() error { return l.file.Close() }
 

@@ -245,6 +245,14 @@ func (w *Writer) open() (err error) {
 // Rename gives the session a name, which is written at the end of the turn.
 func (w *Writer) Rename(name string) { w.session.Name = name }
 
+// WriteName writes the name now, unless the session has yet to begin.
+func (w *Writer) WriteName() error {
+	if title := w.title(); title != nil {
+		return w.write(title)
+	}
+	return nil
+}
+
 // Name returns the session's name, or "".
 func (w *Writer) Name() string { return w.session.Name }
 

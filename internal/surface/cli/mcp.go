@@ -3,6 +3,7 @@ package cli
 import (
 	"fmt"
 	"io"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -99,7 +100,7 @@ func describeServer(cmd *cobra.Command, loaded *setup.Setup, server config.Serve
 	rows := append([][2]string{{"Scope", fmt.Sprintf("%s (%s)", server.Origin.Scope, server.Origin.Path)}, {"Status", setup.MCPHealth(status)},
 		{"Type", server.Type}, {target, server.Summary()}}, server.Details()...)
 	if status.Product != "" {
-		rows = append(rows, [2]string{"Server", status.Product})
+		rows = append(rows, [2]string{"Server", strings.TrimSpace(status.Product + " " + status.Version)})
 	}
 	for _, tool := range status.Tools {
 		rows = append(rows, [2]string{"Tool", tool.Name})

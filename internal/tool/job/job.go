@@ -158,6 +158,11 @@ func (r *Registry) Woken() <-chan struct{} {
 	return r.woken
 }
 
+// Stop stops a job, waits for it to end, and reports whether it was running.
+func (r *Registry) Stop(id string) bool {
+	return len(r.stop(func(j Job) bool { return j.ID == id })) > 0
+}
+
 // StopAll stops every job, waits for them to end, and returns them.
 func (r *Registry) StopAll() []Job { return r.stop(func(Job) bool { return true }) }
 

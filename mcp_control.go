@@ -1,0 +1,124 @@
+package rein
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"fmt"
+	"slices"
+
+	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"github.com/rein/rein/internal/extension/mcp"
+	"github.com/rein/rein/internal/extension/mcp/config"
+	"github.com/rein/rein/internal/state/settings"
+)
+
+// An MCPStatus describes an MCP server. Its texts are the server's, and may hold any character.
+type MCPStatus struct {
+	// Status is connected, pending, failed, needs-auth or disabled.
+	Name, Status string
+	// Err says why it is not connected. It may be nil while it is pending.
+	Err error
+	// Scope is managed, flag, local, project, user or plugin. What the caller added is flag.
+	Scope string
+	// Type is stdio, http, sse or ws, or sdk if the server is part of this program.
+	Type string
+	// Config is its entry as it was written, secrets included, or nil if its Type is sdk.
+	Config json.RawMessage
+	// Product and Version are what it says of itself.
+	Product, Version string
+	Tools            []MCPTool
+}
+
+// An MCPTool is a tool of an MCP server.
+type MCPTool struct {
+	// Name is the server's own for it. FullName is the one in calls and rules, such as mcp__db__query.
+	Name, FullName, Description string
+	// Tokens is about what it adds to a request that holds it.
+	Tokens int
+	// ReadOnly is the server's word. Denied is true if a rule hides it from the model.
+	ReadOnly, Denied bool
+}
+
+// MCPStatus describes the MCP servers, in the order of their names. It may be called from any goroutine, and never waits.
+func (s *Session) MCPStatus() (list []MCPStatus) {
+	for _, status := range s.servers.hub.Statuses() {
+		server := status.Server
+		described := MCPStatus{Name: server.Name, Status: string(status.State), Err: status.Err, Scope: server.Origin.Scope, Type: server.Type,
+			Config: slices.Clone(server.Entry), Product: status.Product, Version: status.Version}
+		for _, t := range status.Tools {
+			described.Tools = append(described.Tools, MCPTool{t.Original, t.Name, t.Description, t.Tokens, t.ReadOnly, t.IsDenied})
+		}
+		list = append(list, described)
+	}
+	return list
+}
+
+// ConnectMCP connects to a server afresh, also one that was turned off, and returns
+// how that went. It starts none that the user has yet to approve or that the settings
+// block. It may be called from any goroutine, and ctx bounds only the wait.
+func (s *Session) ConnectMCP(ctx context.Context, name string) error {
+	if server, found := s.unapproved(name); found {
+		return fmt.Errorf("%s may not start: %s", name, server.Blocked)
+	}
+	if err := s.connectServer(name); err != nil {
+		return err
+	}
+	s.servers.hub.Wait(ctx)
+	for _, status := range s.servers.hub.Statuses() {
+		if status.Server.Name == name && status.State != mcp.Connected {
+			return fmt.Errorf("%s is not connected: %w", name, cmp.Or(status.Err, context.Cause(ctx), errClosed))
+		}
+	}
+	return nil
+}
+
+func (s *Session) connectServer(name string) error {
+	defer s.servers.hostChanged.Store(true)
+	return s.servers.hub.Connect(name)
+}
+
+func (s *Session) unapproved(name string) (config.Server, bool) {
+	for _, server := range s.servers.hub.Unapproved() {
+		if server.Name == name {
+			return server, true
+		}
+	}
+	return config.Server{}, false
+}
+
+// DisconnectMCP turns a server off for this session, until [Session.ConnectMCP]. Its running
+// calls fail, and the model is told that its tools are gone. It may be called from any goroutine.
+func (s *Session) DisconnectMCP(name string) error { return s.servers.hub.Disconnect(name) }
+
+// SetMCP replaces every server of the type sdk, such as [Options.InProcessMCP], and those that
+// an earlier call added. Its configs are like [Options.MCPConfig]. Other servers stay, unless one of
+// these has their name. A server whose entry or pointer is as before keeps its connection.
+//
+// It returns once each new server has connected or failed, which [Session.MCPStatus] then
+// tells, or ctx has ended. With an error, nothing has changed. It may be called from any
+// goroutine, and the model has the tools from the next turn on at the latest.
+func (s *Session) SetMCP(ctx context.Context, configs []string, inProcess map[string]*sdk.Server) error {
+	if s.open.Err() != nil {
+		return errClosed
+	}
+	loaded := s.setup.Load()
+	added, problems := loaded.AddedMCPServers(configs)
+	if len(problems) > 0 {
+		return fmt.Errorf("%v", problems[0])
+	}
+	host, err := s.serverHost(loaded)
+	if err != nil {
+		return err
+	}
+	// Of two with one name the later counts, and the administrator's is never replaced.
+	kept := slices.DeleteFunc(slices.Clone(s.servers.configured), func(server config.Server) bool { return server.Type == config.SDK })
+	managed := slices.DeleteFunc(slices.Clone(kept), func(server config.Server) bool { return server.Origin.Scope != string(settings.Managed) })
+	if err := s.servers.hub.Replace(host, slices.Concat(kept, added, managed), inProcess); err != nil {
+		return err
+	}
+	s.servers.hostChanged.Store(true)
+	s.servers.hub.Wait(ctx)
+	return nil
+}
