@@ -106,7 +106,7 @@ func isSearch(t tool.Tool) bool { return t.Name == tool.SearchName }
 
 // taskTools returns the tools of the task list, which keep the status up to date.
 func (s *Session) taskTools() []tool.Tool {
-	tools := todo.Tools(s.tasks, s.admitTask)
+	tools := todo.Tools(s.tasks, func() todo.Store { return s.tasks }, s.admitTask)
 	for i := range tools {
 		tools[i] = tools[i].After(func(tool.Call, tool.Result) { s.publishTasks() })
 	}

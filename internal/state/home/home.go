@@ -42,6 +42,9 @@ func (d Dir) Own(names ...string) string {
 // Tasks returns the folder of a session's task list.
 func (d Dir) Tasks(sessionID string) string { return filepath.Join(string(d), "tasks", sessionID) }
 
+// Teams returns the folder that holds one for each team.
+func (d Dir) Teams() string { return d.Own("teams") }
+
 // Plans returns the default folder of plan files.
 func (d Dir) Plans() string { return filepath.Join(string(d), "plans") }
 

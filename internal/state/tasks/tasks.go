@@ -6,10 +6,12 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
 	"strconv"
+	"strings"
 	"sync"
 
 	"github.com/rein/rein/internal/atomicfile"
@@ -40,6 +42,35 @@ type Task struct {
 	Metadata    map[string]any `json:"metadata,omitempty"`
 }
 
+// Clone returns a copy that can be edited, down to the keys of its metadata.
+func (t *Task) Clone() *Task {
+	clone := *t
+	clone.Blocks, clone.BlockedBy, clone.Metadata = slices.Clone(t.Blocks), slices.Clone(t.BlockedBy), maps.Clone(t.Metadata)
+	return &clone
+}
+
+// Waiting is [List.Waiting], given a way to look tasks up.
+func (t *Task) Waiting(get func(id string) *Task) (ids []string) {
+	for _, id := range t.BlockedBy {
+		if first := get(id); first != nil && first.Status != Completed {
+			ids = append(ids, id)
+		}
+	}
+	return ids
+}
+
+// Encode returns the task as it is saved, or an error if it is too large.
+func (t *Task) Encode() ([]byte, error) {
+	data, err := json.MarshalIndent(t, "", "  ")
+	if len(data) > maxTaskBytes {
+		return nil, fmt.Errorf("a task takes at most %d KB: shorten it", maxTaskBytes>>10)
+	}
+	return data, err
+}
+
+// Numbers lists the ids of tasks for a reader.
+func Numbers(ids []string) string { return "#" + strings.Join(ids, ", #") }
+
 // A List is the tasks in the order of their creation.
 type List struct {
 	Tasks  []*Task `json:"tasks"`
@@ -58,6 +89,17 @@ func (l *List) Add(subject string) *Task {
 func (l *List) Get(id string) *Task {
 	if i := slices.IndexFunc(l.Tasks, func(t *Task) bool { return t.ID == id }); i >= 0 {
 		return l.Tasks[i]
+	}
+	return nil
+}
+
+// Waiting returns the ids of the unfinished tasks that a task is blocked by.
+func (l *List) Waiting(task *Task) []string { return task.Waiting(l.Get) }
+
+// CheckLength returns an error if the list has too many tasks.
+func (l *List) CheckLength() error {
+	if len(l.Tasks) > maxTasks {
+		return fmt.Errorf("a list holds at most %d tasks: delete some", maxTasks)
 	}
 	return nil
 }
@@ -120,17 +162,14 @@ func (s *Store) Change(edit func(*List) error) error {
 	if err := edit(&list); err != nil {
 		return err
 	}
-	if len(list.Tasks) > maxTasks {
-		return fmt.Errorf("a list holds at most %d tasks: delete some", maxTasks)
+	if err := list.CheckLength(); err != nil {
+		return err
 	}
 	files := map[string][]byte{}
 	for _, task := range list.Tasks {
-		data, err := json.MarshalIndent(task, "", "  ")
+		data, err := task.Encode()
 		if err != nil {
 			return err
-		}
-		if len(data) > maxTaskBytes {
-			return fmt.Errorf("a task takes at most %d KB: shorten it", maxTaskBytes>>10)
 		}
 		files[task.ID] = data
 	}

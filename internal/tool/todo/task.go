@@ -20,6 +20,7 @@ type taskInput struct {
 	Status       *string        `json:"status"`
 	Owner        *string        `json:"owner"`
 	Metadata     map[string]any `json:"metadata"`
+	BlockedBy    []string       `json:"blockedBy"`
 	AddBlocks    []string       `json:"addBlocks"`
 	AddBlockedBy []string       `json:"addBlockedBy"`
 }
@@ -38,11 +39,18 @@ func notFound() (tool.Result, error) { return tool.Text("Task not found", nil), 
 func taskCreate(store guardedStore) tool.Tool {
 	return tool.Tool{
 		Name: "TaskCreate", Deferred: true,
-		Description: "Add a pending task to the task list.",
-		Schema:      `{"type": "object", "required": ["subject", "description"], "properties": {` + textProperties + `}}`,
+		Description: "Add a pending task to the task list. In a team, an idle teammate claims it at once, unless blockedBy or owner says otherwise.",
+		Schema: `{"type": "object", "required": ["subject", "description"], "properties": {` + textProperties + `,
+			"owner": {"type": "string"},
+			"blockedBy": {"type": "array", "items": {"type": "string"}}}}`,
 		Prepare: onList(store, func(in taskInput, list *tasks.List) (tool.Result, error) {
 			task := list.Add("")
 			in.applyTo(task)
+			for _, id := range in.BlockedBy {
+				if err := list.Order(id, task.ID); err != nil {
+					return tool.Result{}, err
+				}
+			}
 			return tool.Text(fmt.Sprintf("Task #%s created successfully: %s", task.ID, task.Subject), map[string]any{"task": task}), nil
 		}),
 	}
@@ -60,10 +68,10 @@ func taskGet(store guardedStore) tool.Tool {
 			}
 			text := fmt.Sprintf("Task #%s: %s\nStatus: %s\nDescription: %s", task.ID, task.Subject, task.Status, task.Description)
 			if len(task.BlockedBy) > 0 {
-				text += "\nBlocked by: " + numbers(task.BlockedBy)
+				text += "\nBlocked by: " + tasks.Numbers(task.BlockedBy)
 			}
 			if len(task.Blocks) > 0 {
-				text += "\nBlocks: " + numbers(task.Blocks)
+				text += "\nBlocks: " + tasks.Numbers(task.Blocks)
 			}
 			return tool.Text(text, map[string]any{"task": task}), nil
 		}),
@@ -115,9 +123,8 @@ func taskList(store guardedStore) tool.Tool {
 				if task.Owner != "" {
 					line += " (" + task.Owner + ")"
 				}
-				waiting := slices.DeleteFunc(slices.Clone(task.BlockedBy), func(id string) bool { return list.Get(id).Status == tasks.Completed })
-				if len(waiting) > 0 {
-					line += " [blocked by " + numbers(waiting) + "]"
+				if waiting := list.Waiting(task); waiting != nil {
+					line += " [blocked by " + tasks.Numbers(waiting) + "]"
 				}
 				lines = append(lines, line)
 			}
@@ -152,5 +159,3 @@ func (in taskInput) applyTo(task *tasks.Task) []string {
 	}
 	return append(changed, "metadata")
 }
-
-func numbers(ids []string) string { return "#" + strings.Join(ids, ", #") }

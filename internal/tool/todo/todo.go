@@ -17,46 +17,83 @@ import (
 // An Admit may refuse a task that has just been created, or else completed.
 type Admit func(ctx context.Context, task *tasks.Task, completed bool) error
 
+// A Store holds a list: the session's own, or a team's.
+type Store interface {
+	// Change keeps what edit does to the list, unless edit fails.
+	Change(edit func(*tasks.List) error) error
+}
+
 // A guardedStore changes only as its admit, which may be nil, agrees.
 type guardedStore struct {
-	*tasks.Store
-	admit Admit
+	current func() Store
+	admit   Admit
 }
 
-// check shows admit what is new in a list, given the statuses that it had by id.
-func (s guardedStore) check(ctx context.Context, before map[string]string, list *tasks.List) (err error) {
-	for i := 0; i < len(list.Tasks) && err == nil && s.admit != nil; i++ {
-		task := list.Tasks[i]
-		was, existed := before[task.ID]
-		if !existed {
-			err = s.admit(ctx, task, false)
+// A milestone is the creation or the completion of a task.
+type milestone struct {
+	task      *tasks.Task
+	completed bool
+}
+
+var errUnadmitted = errors.New("the change waits for admission")
+
+// change edits the list. Admit may run a whole test suite, and others share the
+// list, so an edit that needs it is taken back, and made again once it has agreed.
+func (s guardedStore) change(ctx context.Context, edit func(*tasks.List) error) error {
+	var reached []milestone
+	store := s.current()
+	err := store.Change(func(list *tasks.List) error {
+		before := map[string]string{}
+		for _, task := range list.Tasks {
+			before[task.ID] = task.Status
 		}
-		if err == nil && task.Status == tasks.Completed && was != tasks.Completed {
-			err = s.admit(ctx, task, true)
+		if err := edit(list); err != nil || s.admit == nil {
+			return err
+		}
+		if reached = milestones(before, list); reached != nil {
+			return errUnadmitted
+		}
+		return nil
+	})
+	if !errors.Is(err, errUnadmitted) {
+		return err
+	}
+	for _, m := range reached {
+		if err := s.admit(ctx, m.task, m.completed); err != nil {
+			return err
 		}
 	}
-	return err
+	return store.Change(edit)
 }
 
-// Tools returns every tool of the task list.
-func Tools(list *tasks.Store, admit Admit) []tool.Tool {
-	store := guardedStore{list, admit}
-	return []tool.Tool{todoWrite(store), taskCreate(store), taskGet(store), taskUpdate(store), taskList(store)}
+// milestones returns what is new in a list, given the statuses that it had by id.
+func milestones(before map[string]string, list *tasks.List) (reached []milestone) {
+	for _, task := range list.Tasks {
+		was, existed := before[task.ID]
+		if !existed {
+			reached = append(reached, milestone{task, false})
+		}
+		if task.Status == tasks.Completed && was != tasks.Completed {
+			reached = append(reached, milestone{task, true})
+		}
+	}
+	return reached
+}
+
+// Tools returns every tool of the task list. TodoWrite always replaces own. The
+// others work on what current returns, which in a team is the shared list.
+func Tools(own *tasks.Store, current func() Store, admit Admit) []tool.Tool {
+	store := guardedStore{current, admit}
+	return []tool.Tool{todoWrite(guardedStore{func() Store { return own }, admit}), taskCreate(store), taskGet(store), taskUpdate(store), taskList(store)}
 }
 
 // onList adapts a function that works on the list to [tool.Tool.Prepare].
 func onList[In fmt.Stringer](store guardedStore, work func(In, *tasks.List) (tool.Result, error)) func(json.RawMessage) (tool.Call, error) {
 	return tool.Typed(func(in In) (tool.Call, error) {
 		run := func(ctx context.Context, _ string) (result tool.Result) {
-			err := store.Change(func(list *tasks.List) (err error) {
-				before := map[string]string{}
-				for _, task := range list.Tasks {
-					before[task.ID] = task.Status
-				}
-				if result, err = work(in, list); err != nil {
-					return err
-				}
-				return store.check(ctx, before, list)
+			err := store.change(ctx, func(list *tasks.List) (err error) {
+				result, err = work(in, list)
+				return err
 			})
 			// The list works without its files, and the transcript has the call.
 			if err != nil && !errors.Is(err, tasks.ErrNotSaved) {

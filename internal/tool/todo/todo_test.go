@@ -17,7 +17,7 @@ type step struct{ tool, input, want string }
 
 func play(t *testing.T, store *tasks.Store, steps ...step) {
 	t.Helper()
-	pool := tool.NewPool(Tools(store, nil)...)
+	pool := tool.NewPool(Tools(store, func() Store { return store }, nil)...)
 	for _, s := range steps {
 		var result tool.Result
 		if call, err := pool.Prepare(s.tool, json.RawMessage(s.input)); err != nil {
@@ -48,6 +48,10 @@ func TestTasksWaitForEachOther(t *testing.T) {
 		step{"TaskList", `{}`, "#1 [completed] Build\n#2 [pending] Ship (ann)"},
 		step{"TaskUpdate", `{"taskId":"1","status":"deleted"}`, "Updated task #1 deleted"},
 		step{"TaskGet", `{"taskId":"1"}`, "Task not found"},
+		step{"TaskCreate", `{"subject":"Tell","description":"","blockedBy":["1"]}`, "!does not exist"},
+		step{"TaskCreate", `{"subject":"Tell","description":"","owner":"bob","blockedBy":["2"]}`, "Task #3 created successfully: Tell"},
+		step{"TaskList", `{}`, "#2 [pending] Ship (ann)\n#3 [pending] Tell (bob) [blocked by #2]"},
+		step{"TaskUpdate", `{"taskId":"3","status":"deleted"}`, "Updated task #3 deleted"},
 	)
 	var saved tasks.Task
 	files, _ := os.ReadDir(store.Dir)
