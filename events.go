@@ -1,113 +1,224 @@
 package rein
 
-import (
-	"github.com/rein/rein/internal/event"
-	"github.com/rein/rein/internal/message"
-)
+import "github.com/rein/rein/internal/event"
+
+// The fields of an alias do not show in the documentation, so each comment below names them all.
 
 // An Event is one of the types below. More will be added, so a switch over
 // them must ignore those that it does not know.
 type Event = event.Event
 
-type (
-	// TurnStarted opens every turn.
-	TurnStarted = event.TurnStarted
-	// TurnEnded closes every turn, with the answer, the cost and any error.
-	TurnEnded = event.TurnEnded
-	// UserMessage is a prompt, or something that rein tells the model.
-	UserMessage = event.UserMessage
+// TurnStarted opens every turn.
+//
+//	Model, KeySource string  // the model, and where its key came from, or "none"
+//	Mode, Dir        string  // the permission mode and the current folder
+//	OutputStyle      string
+//	Tools, Skills    []string
+//	Commands         []string // without their slashes
+//	MCPServers       []MCPServer
+//	Plugins          []Plugin
+//	Agents           []AgentType
+type TurnStarted = event.TurnStarted
 
-	// ReplyStarted opens one reply of the model.
-	ReplyStarted = event.ReplyStarted
-	// BlockStarted opens a block of the reply.
-	BlockStarted = event.BlockStarted
-	// Delta is the next piece of the open block.
-	Delta = event.Delta
-	// BlockEnded carries a complete block.
-	BlockEnded = event.BlockEnded
-	// ReplyEnded closes a reply that is now part of the conversation.
-	ReplyEnded = event.ReplyEnded
-	// ReplyWithdrawn takes back all that was shown of a reply.
-	ReplyWithdrawn = event.ReplyWithdrawn
+// TurnEnded closes every turn. Its method CostUSD returns what the whole session has cost.
+//
+//	Stop       Stop
+//	Err        error  // nil if and only if Stop is Completed
+//	APIStatus  int    // the HTTP status behind Err, or zero
+//	Text       string // the model's last words, or a command's output
+//	Local      bool   // Text is from the user's own slash or shell command
+//	StopReason string // that of the last reply
+//	Calls      int    // the turn's tool calls
+//	Usage      Usage  // the turn's tokens
+//	Duration, APIDuration time.Duration
+//	Spend      []Spend  // the whole session's, by model
+//	Receipt    *Receipt // nil unless the turn changed a file
+type TurnEnded = event.TurnEnded
 
-	// Question asks whether a tool call may run, or puts the model's own questions.
-	// Its call's [CallDecided] closes it or, if the turn is interrupted, its
-	// [CallEnded]. See [Options.AskUser].
-	Question = event.Question
-	// CallDecided says whether a tool call may run, and why.
-	CallDecided = event.CallDecided
-	// CallOutput shows the end of what a running command has written.
-	CallOutput = event.CallOutput
-	// CallEnded carries the result that every call gets.
-	CallEnded = event.CallEnded
-	// JobStarted announces work that goes on in the background.
-	JobStarted = event.JobStarted
-	// JobEnded reports its end.
-	JobEnded = event.JobEnded
+// UserMessage is a prompt, or something that rein tells the model.
+//
+//	UUID     string // its record in the transcript
+//	Blocks   []Block
+//	Injected bool   // rein wrote it, not the user
+type UserMessage = event.UserMessage
 
-	// AgentStarted says that a subagent has begun to work.
-	AgentStarted = event.AgentStarted
-	// AgentEvent carries an event of a subagent's own conversation.
-	AgentEvent = event.AgentEvent
-	// AgentEnded reports how its work ended.
-	AgentEnded = event.AgentEnded
+// ReplyStarted opens one reply of the model. A [ReplyEnded] or a [ReplyWithdrawn]
+// closes it; calls may start, and end, in between.
+//
+//	ID, RequestID, Model string
+//	Usage Usage // what the provider has reported so far
+type ReplyStarted = event.ReplyStarted
 
-	// HookStarted says that a hook is running.
-	HookStarted = event.HookStarted
-	// HookEnded says how it ended.
-	HookEnded = event.HookEnded
+// BlockStarted opens a block of the reply. Its Block has no content yet.
+type BlockStarted = event.BlockStarted
 
-	// Retrying says that a request failed and will be sent again.
-	Retrying = event.Retrying
-	// SetAside says that blocks which the provider refused are no longer sent.
-	SetAside = event.SetAside
-	// Shaped says that the history was made smaller, and how.
-	Shaped = event.Shaped
-	// Compacting says that a summary is being written.
-	Compacting = event.Compacting
-	// Compacted says that the summary has replaced all but the end of the history.
-	Compacted = event.Compacted
-	// WindowLearned says that a refusal has revealed a model's window.
-	WindowLearned = event.WindowLearned
-	// CacheMissed says that cached tokens were paid for again, and why.
-	CacheMissed = event.CacheMissed
-	// SideRequest is the cost of a request outside the conversation.
-	SideRequest = event.SideRequest
-	// Notice is something that the user should know.
-	Notice = event.Notice
-)
+// Delta is the next piece of the open block.
+//
+//	Kind Kind   // KindText, KindThinking or KindCall
+//	Text string // of a call, a piece of its input's JSON
+type Delta = event.Delta
 
-// A Block is one piece of a message. Its Kind is the Messages API's name for
-// it, such as "text" or "tool_use".
-type Block = message.Block
+// BlockEnded carries a complete Block, and the UUID of its record in the transcript.
+type BlockEnded = event.BlockEnded
 
-// Usage counts tokens.
-type Usage = message.Usage
+// ReplyEnded closes a reply that is now part of the conversation.
+//
+//	StopReason string // in the Messages API's words, or empty if the stream broke
+//	Usage      Usage
+//	CostUSD    float64
+//	Replay     json.RawMessage // the provider's private state
+type ReplyEnded = event.ReplyEnded
 
-type (
-	// An MCPServer is how an MCP server stands, in a [TurnStarted].
-	MCPServer = event.MCPServer
-	// An AgentType is a kind of subagent, in a [TurnStarted].
-	AgentType = event.AgentType
-	// A Choice is something that the model asks the user to decide, in a [Question].
-	Choice = event.Choice
-	// An Option is one answer to a [Choice].
-	Option = event.Option
-	// A PermissionUpdate changes the rules, the mode or the working folders, in an [Answer].
-	PermissionUpdate = event.PermissionUpdate
-	// A PermissionRule is a rule in a [PermissionUpdate].
-	PermissionRule = event.PermissionRule
-)
+// ReplyWithdrawn takes back all that was shown of a reply. None of its calls ran.
+//
+//	Reason  string
+//	Usage   Usage   // what the attempt cost all the same
+//	CostUSD float64
+type ReplyWithdrawn = event.ReplyWithdrawn
 
-// An Answer is the user's word on a [Question]. The zero value refuses.
-type Answer = event.Answer
+// Question asks whether a tool call may run, or puts the model's own questions.
+// Its call's [CallDecided] closes it or, if the turn is interrupted, its
+// [CallEnded]. See [Options.AskUser] and [Options.Approve].
+//
+//	CallID  string // empty if a sandboxed command wants the host in Summary
+//	Tool    string
+//	Input   json.RawMessage
+//	Summary string   // the subject on one line: a path or a command
+//	Reason  string   // why it is asked
+//	Rules   []string // would allow calls like this one; see Keep
+//	Diff    string   // what an edit would do, as in CallEnded
+//	Plan    string   // the plan to approve, if the call would leave plan mode
+//	Choices []Choice // those of AskUserQuestion, or of an MCP server
+//	Agent, AgentID string // the subagent that asks, if any
+//	Answer  func(Answer)  // never blocks; the first answer counts
+//	Done    <-chan struct{} // closed once the question is no longer open
+type Question = event.Question
 
-// How long an [Answer] keeps the rules that its question offered.
-const (
-	Once       = event.Once
-	ForSession = event.ForSession
-	ForGood    = event.ForGood
-)
+// CallDecided says whether a tool call may run, and why. One that may starts now.
+//
+//	CallID, Tool  string
+//	Input         json.RawMessage
+//	Summary       string
+//	Allowed       bool
+//	Layer, Reason string   // the part of the gate that decided, and why
+//	Rule, Source  string   // the rule that did, if any, and where it stands
+//	Remedy        []string // allow rules under which a refused call would have run
+type CallDecided = event.CallDecided
 
-// A Receipt is rein's own account of a turn that changed files. See [TurnEnded].
-type Receipt = event.Receipt
+// CallOutput shows a command that is still running, at most ten times a second.
+//
+//	CallID string // empty if the command is the user's own
+//	Tail   string // the last 4 KB, with any control characters; replaces the one before
+type CallOutput = event.CallOutput
+
+// CallEnded carries the result that every call gets, whatever happened.
+//
+//	UUID    string // its record in the transcript
+//	Result  Block  // of KindResult
+//	Details any    // the tool's structured result, which marshals to JSON, or nil
+//	Diff    string // what an edit did, as the hunks of a unified diff
+type CallEnded = event.CallEnded
+
+// JobStarted announces work that goes on in the background.
+//
+//	ID, CallID, Description string
+//	Kind string // such as "local_bash"
+type JobStarted = event.JobStarted
+
+// JobEnded reports the end of a job.
+//
+//	ID, CallID, Summary, OutputFile string
+//	Status string // "completed", "failed" or "stopped"
+type JobEnded = event.JobEnded
+
+// AgentStarted says that a subagent has begun to work. An [AgentEnded] with its ID follows.
+//
+//	ID               string
+//	ParentID, CallID string // the subagent and the call that started it, if any
+//	Type, Name       string // its definition, and what it is addressed by
+//	Description, Prompt, Model, Color string
+//	Background       bool
+//	Transcript       string // a path, or empty if the session is not recorded
+type AgentStarted = event.AgentStarted
+
+// AgentEvent carries an Event of a subagent's own conversation, with the ID and
+// the CallID of its [AgentStarted]. A [Question] or a [Notice] comes as it is.
+type AgentEvent = event.AgentEvent
+
+// AgentEnded reports how a subagent's work ended.
+//
+//	ID, CallID string
+//	Status     string // "completed", "failed" or "stopped"
+//	Text       string // its last words
+//	Err        error  // nil if and only if it has completed
+//	Calls      int
+//	Usage      Usage
+//	CostUSD    float64
+//	Duration   time.Duration
+type AgentEnded = event.AgentEnded
+
+// HookStarted says that a hook is running.
+//
+//	ID          string
+//	Event, Name string // such as "PreToolUse" and "PreToolUse:Bash"
+//	Status      string // its statusMessage
+//	Async       bool   // nothing waits for it
+type HookStarted = event.HookStarted
+
+// HookEnded closes the [HookStarted] with its ID.
+//
+//	ID, Event, Name string
+//	Outcome         string // "success", "blocked", "broken" or "cancelled"
+//	Stdout, Stderr  string
+//	ExitCode        *int   // nil unless it is a command that has exited
+type HookEnded = event.HookEnded
+
+// Retrying says that a request failed and will be sent again.
+//
+//	Attempt, MaxAttempts int
+//	Delay  time.Duration
+//	Status int    // HTTP's, or zero
+//	Class  string // the kind of failure, such as "overloaded"
+//	Err    error
+type Retrying = event.Retrying
+
+// SetAside says that the provider refused blocks of a Kind, for a Reason, and that
+// those so far are no longer sent.
+type SetAside = event.SetAside
+
+// Shaped says that the history was made smaller. The transcript keeps it whole.
+//
+//	Shaper string // "budget", "snip", "microcompact", "collapse" or "user"
+//	What   string // as in "cleared 12 old results"
+//	Freed  int    // in tokens
+//	Lossy  bool   // the model loses something that it may still need
+//	Edit   HistoryEdit
+type Shaped = event.Shaped
+
+// Compacting says that a summary is being written.
+type Compacting = event.Compacting
+
+// Compacted says that a summary has replaced all but the end of the history.
+// Its method Trigger returns "manual" or "auto".
+//
+//	BoundaryUUID, SummaryUUID string // its records in the transcript
+//	Manual        bool
+//	Before, After int      // the size of the prompt in tokens
+//	Text          string   // the message that now opens the history
+//	Said          []string // the user's words in it
+//	Kept          []string // the records that follow it
+//	Edit          HistoryEdit    // what shapers had done to those
+//	Freed         map[string]int // tokens by shaper, in the session so far
+type Compacted = event.Compacted
+
+// WindowLearned says that a refusal has revealed the window of a Model, in Tokens.
+type WindowLearned = event.WindowLearned
+
+// CacheMissed says that cached Tokens were paid for again. Its Cause is a clause, such as "the model changed".
+type CacheMissed = event.CacheMissed
+
+// SideRequest has the Model, Usage and CostUSD of a request outside the conversation.
+type SideRequest = event.SideRequest
+
+// Notice has a Text that the user should know. The model is not told.
+type Notice = event.Notice

@@ -108,7 +108,7 @@ func (s *Session) openModels(ctx context.Context, loaded *setup.Setup, options O
 		return err
 	}
 	models.Betas, models.Earlier = options.Betas, s.stored.conversation.Model
-	if s.agent.Models, err = models.Choose(ctx, options.Model, options.FallbackModels); err != nil {
+	if s.agent.Models, err = s.chooseModels(ctx, models, options); err != nil {
 		return err
 	}
 	for _, text := range models.Notices {
@@ -136,7 +136,7 @@ func (s *Session) connect(ctx context.Context, name string) (*provider.Model, er
 		return nil, err
 	}
 	models.Betas = s.options.Betas
-	model, err := models.Connect(ctx, name)
+	model, err := s.connectModel(ctx, models, name)
 	if err != nil {
 		return nil, err
 	}
@@ -145,8 +145,11 @@ func (s *Session) connect(ctx context.Context, name string) (*provider.Model, er
 
 func (s *Session) checkPriced(model *provider.Model, budgetUSD float64) error {
 	if model.Price == nil && budgetUSD > 0 {
-		return fmt.Errorf("--max-budget-usd cannot be kept, since the price of %s is unknown: give it one in %s, or use --max-turns",
-			model.Name, s.setup.Load().CatalogueFile())
+		place := s.setup.Load().CatalogueFile()
+		if m := s.options.CustomModel; m != nil && model.Name == m.fullName() {
+			place = "CustomModel.Price"
+		}
+		return fmt.Errorf("--max-budget-usd cannot be kept, since the price of %s is unknown: give it one in %s, or use --max-turns", model.Name, place)
 	}
 	return nil
 }

@@ -32,6 +32,8 @@ type Options struct {
 
 	// Model is an alias, one of Anthropic's ids, or provider/id.
 	Model string
+	// CustomModel, unless nil, is the session's model, unless Model is another provider/id.
+	CustomModel *CustomModel
 	// FallbackModels take over, in order, when the model keeps failing.
 	FallbackModels []string
 	// Effort is low, medium, high, xhigh or max. The model gets the nearest that it accepts.
@@ -54,6 +56,8 @@ type Options struct {
 	AppendSystemPrompt string
 	// Tools, unless nil, names the only built-in tools to offer.
 	Tools []string
+	// CustomTools are the program's own, which are offered whatever Tools and Bare say.
+	CustomTools []Tool
 	// InProcessMCP are MCP servers, by name, that are part of this program. The
 	// rules hold for their tools as for any other server's.
 	InProcessMCP map[string]*mcp.Server
@@ -88,6 +92,11 @@ type Options struct {
 	// AskUser. No command then changes settings or writes a file, the first prompt
 	// waits for every MCP server, and no question is put about starting one.
 	Hosted bool
+	// Approve, unless nil, decides each call that needs approval, in place of a
+	// [Question] event. It gets what the rules, the mode, the classifier and the hooks
+	// leave open, and never a Question with Choices: those still need AskUser. It may be
+	// called concurrently, must not wait for a turn, and refuses by panicking too.
+	Approve func(ctx context.Context, question Question) Answer
 	// Steer, unless nil, returns and forgets what the user has typed since the turn
 	// began. Each input joins the conversation as a [UserMessage] after the latest
 	// results, and is never taken for a command. Steer is called on the turn's
@@ -160,7 +169,7 @@ func (o *Options) validate() error {
 	case o.SessionID != "" && !isUUID(o.SessionID):
 		return fmt.Errorf("--session-id %.80q is not a UUID: give one like %s", o.SessionID, uuid.NewString())
 	}
-	return nil
+	return o.CustomModel.validate(o.FallbackModels)
 }
 
 func (o *Options) flags() setup.Flags {

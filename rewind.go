@@ -10,16 +10,38 @@ import (
 	"github.com/rein/rein/internal/state/transcript"
 )
 
-type (
-	// A Prompt is something that the user said, and a point to rewind to. The Text
-	// of a [Session.Shell] is "!command", and that of an image alone "[image]".
-	Prompt = transcript.Prompt
-	// A RewindRequest says what to take back. The zero value undoes the last
-	// prompt, in the files and in the conversation.
-	RewindRequest = rewind.Request
-	// A RewindReport says what a rewind did, or would do.
-	RewindReport = rewind.Report
-)
+// A Prompt is something that the user said, and a point to rewind to. It has a UUID, a
+// Time and a Text. That of a [Session.Shell] is "!command", and that of an image alone "[image]".
+type Prompt = transcript.Prompt
+
+// A RewindRequest says what to take back. The zero value undoes the last
+// prompt, in the files and in the conversation.
+//
+//	Prompt string // the first to undo: its UUID, the start of that, or its number from 1
+//	Redo   bool   // take back the last rewind instead, if nothing has been said since
+//	KeepFiles, KeepConversation bool // leave that half as it is
+//	Force   bool // overwrite the conflicts too
+//	Preview bool // change nothing, and only report
+//	Diff    bool // add a diff of each file
+type RewindRequest = rewind.Request
+
+// A RewindReport says what a rewind did, or would do.
+//
+//	Prompt       Prompt // the first that is undone; zero in a redo
+//	Conversation bool   // the conversation moves too
+//	Files        []RewindFile
+//	Conflicts    []RewindFile // left alone, since they may hold the user's work
+//	NotCovered   []string     // what no rewind can take back
+type RewindReport = rewind.Report
+
+// A RewindFile is one path in a [RewindReport].
+//
+//	Path   string
+//	Change string // "created", "changed" or "deleted", by the rewind
+//	Added, Removed int // lines
+//	Reason string // why it is a conflict
+//	Diff   string
+type RewindFile = rewind.File
 
 // Prompts lists the prompts of the conversation, oldest first. Like
 // [Session.Rewind], it waits for a running turn, so it must not be called while

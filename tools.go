@@ -69,12 +69,18 @@ func (s *Session) openTools(_ context.Context, loaded *setup.Setup, options Opti
 		tools = append(tools, ask.Tool())
 	}
 
+	custom, customNames, err := customTools(options.CustomTools)
+	if err != nil {
+		return err
+	}
+	tools = append(tools, custom...)
+
 	names := options.Tools
 	if names == nil && options.Bare {
 		names = []string{"Bash", "Read", "Edit"}
 	}
 	if names != nil {
-		tools = s.selectTools(tools, permission.SplitList(names...))
+		tools = s.selectTools(tools, append(permission.SplitList(names...), customNames...))
 	}
 	policy := s.gate.Policy()
 	s.builtIn = builtIn{tools, policy,

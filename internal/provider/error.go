@@ -56,7 +56,11 @@ type Error struct {
 	Advice string
 	// RetryAfter is the wait that the server asked for, if any.
 	RetryAfter time.Duration
+	// Cause is the error of a model in the same program.
+	Cause error
 }
+
+func (e *Error) Unwrap() error { return e.Cause }
 
 func (e *Error) Error() string {
 	text := e.Message

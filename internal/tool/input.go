@@ -1,11 +1,13 @@
 package tool
 
 import (
+	"bytes"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"maps"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/google/jsonschema-go/jsonschema"
@@ -19,8 +21,9 @@ var errNotObject = errors.New("the input must be a JSON object")
 // and the gate both read: no null, no repeated key, and values that the model
 // wrapped in quotes unwrapped.
 func checkInput(schema *jsonschema.Resolved, input json.RawMessage) (json.RawMessage, error) {
-	var fields map[string]any
-	if err := json.Unmarshal(input, &fields); err != nil || fields == nil {
+	value, _ := decode(input)
+	fields, isObject := value.(map[string]any)
+	if !isObject {
 		return nil, errNotObject
 	}
 	root := schema.Schema()
@@ -66,9 +69,40 @@ func unquote(value any, wantType string) any {
 	if !isText || wantType == "string" || wantType == "" {
 		return value
 	}
-	var inner any
-	if json.Unmarshal([]byte(text), &inner) != nil {
-		return value
+	if inner, ok := decode([]byte(text)); ok {
+		return inner
 	}
-	return inner
+	return value
+}
+
+// decode reads JSON without rounding the integers that a float64 cannot hold, such as ids.
+func decode(data []byte) (value any, ok bool) {
+	decoder := json.NewDecoder(bytes.NewReader(data))
+	decoder.UseNumber()
+	if !json.Valid(data) || decoder.Decode(&value) != nil {
+		return nil, false
+	}
+	return withNumbers(value), true
+}
+
+func withNumbers(value any) any {
+	switch value := value.(type) {
+	case json.Number:
+		if n, err := value.Int64(); err == nil {
+			return n
+		} else if n, err := strconv.ParseUint(value.String(), 10, 64); err == nil {
+			return n
+		} else if n, err := value.Float64(); err == nil {
+			return n
+		}
+	case []any:
+		for i := range value {
+			value[i] = withNumbers(value[i])
+		}
+	case map[string]any:
+		for name := range value {
+			value[name] = withNumbers(value[name])
+		}
+	}
+	return value
 }

@@ -62,8 +62,8 @@ func (t *Tracker) Track(watched tool.Tool) tool.Tool {
 	prepare := watched.Prepare
 	watched.Prepare = func(input json.RawMessage) (tool.Call, error) {
 		call, err := prepare(input)
-		callsServer := call.Effect.FullName != "" // Like a command, it may change any file.
-		if inner := call; err == nil && (call.Effect.Kind == effect.Write || call.Effect.Kind == effect.Shell || callsServer) {
+		isForeign := call.Effect.FullName != "" || call.Effect.MayWrite // Like a command, it may change any file.
+		if inner := call; err == nil && (call.Effect.Kind == effect.Write || call.Effect.Kind == effect.Shell || isForeign) {
 			call.Run = func(ctx context.Context, callID string) tool.Result { return t.run(ctx, callID, inner) }
 		}
 		return call, err

@@ -113,6 +113,9 @@ func (r *Runner) interpret(u *run, got reply) (Outcome, error) {
 	code := *cmp.Or(got.code, new(0))
 	out, err := parseOutput(u.event, got.stdout)
 	word, t := out.refusal(u.event), traitsOf(u.event)
+	if u.callback != nil && out.Decision == "block" && t.has(exitBlocks) && !word.Blocked { // A function has no exit code.
+		word.Blocked, word.Reason = true, out.Reason
+	}
 	isJSON := err == nil && out.text == "" && strings.TrimSpace(got.stdout) != ""
 	switch said := strings.TrimSpace(got.stderr); {
 	case code == 2:

@@ -21,6 +21,8 @@ const (
 	EnterPlan
 	// ExitPlan leaves it.
 	ExitPlan
+	// Query changes nothing, on the word of the program that embeds rein.
+	Query
 )
 
 // An Effect is what one call would do.
@@ -32,6 +34,8 @@ type Effect struct {
 	// Sandboxed is true if the command will run inside a sandbox that gives all
 	// that the settings ask of it.
 	Sandboxed bool
+	// MayWrite is true of an Unknown call whose changes to files are to be recorded.
+	MayWrite bool
 	// FullName is set for a call to an MCP server: the name that its tool would
 	// have if names had neither to fit nor to differ. Rules match it too, but
 	// allow rules not if SharesName says that it may also stand for another tool.

@@ -62,6 +62,9 @@ func (p *Policy) ordinary(f *facts) *Decision {
 	if f.Effect.Kind == effect.Session {
 		return &Decision{Behavior: Allow, Reason: "it touches only the session"}
 	}
+	if f.Effect.Kind == effect.Query {
+		return &Decision{Behavior: Allow, Reason: "the program that supplies it says that it only reads"}
+	}
 	// Auto mode sets aside the rules that would let anything past its classifier.
 	if r := p.allow.wholeCall(f.Call); r != nil && (p.Mode != Auto || f.script == nil) {
 		return byRule(Allow, r, "the tool")

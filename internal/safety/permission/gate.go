@@ -23,6 +23,9 @@ const (
 type Surroundings struct {
 	// HasUser is true if somebody answers questions.
 	HasUser bool
+	// Approve takes the user's place for all but a call's own choices. It does not
+	// race the classifier and the hooks, but gets what they leave open.
+	Approve func(context.Context, event.Question) event.Answer
 	// Reload returns the new configuration if the settings have changed, and
 	// anything that the user should be told. Its Mode is ignored.
 	Reload func(context.Context) (config *Config, notices []string)

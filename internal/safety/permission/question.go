@@ -22,8 +22,8 @@ func (g *Gate) resolve(ctx context.Context, policy *Policy, call Call, question 
 	race, decided := context.WithCancel(ctx)
 	defer decided()
 	var answers <-chan event.Answer
-	noUser := g.whyNoUser(policy)
-	if noUser == "" {
+	noUser, toProgram := g.whyNoUser(policy), g.approves(policy, call)
+	if noUser == "" && !toProgram {
 		answers = g.ask(race, call, question, emit)
 	}
 	var rulings <-chan Ruling
@@ -56,6 +56,9 @@ func (g *Gate) resolve(ctx context.Context, policy *Policy, call Call, question 
 		case <-ctx.Done():
 			return Decision{Behavior: Deny, Layer: layerUser, Reason: "the turn was interrupted before anyone answered"}
 		}
+	}
+	if toProgram {
+		return g.askProgram(ctx, call, question, emit)
 	}
 	question.Behavior, question.Reason = Deny, question.Reason+", and "+noUser
 	return question
@@ -104,7 +107,9 @@ func (g *Gate) AskHost(ctx context.Context, host string, emit func(event.Event))
 	if !policy.NoGrants {
 		d.Remedy = []string{"WebFetch(domain:" + host + ")"}
 	}
-	if g.whyNoUser(policy) == "" {
+	if g.approves(policy, call) {
+		d = g.askProgram(ctx, call, d, emit)
+	} else if g.whyNoUser(policy) == "" {
 		open, decided := context.WithCancel(ctx)
 		select {
 		case answer := <-g.ask(open, call, d, emit):
