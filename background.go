@@ -12,15 +12,21 @@ import (
 )
 
 // Background moves the shell commands that run in the foreground, the model's or
-// the user's own, to background jobs. Each call then ends at once, with its output
+// the user's own, and the agents that the model waits for, to background jobs. Each call then ends at once, with its output
 // so far. It reports false if none runs, or if background tasks are turned off.
 // It may be called from any goroutine, and never waits.
-func (s *Session) Background() bool { return s.shell.Background() }
+func (s *Session) Background() bool {
+	movedAgents := s.mayBackground() && s.crew.detach(s)
+	return s.shell.Background() || movedAgents
+}
 
-// StopJob ends a background job with every process that it started, and returns once
+// StopJob ends a background job, or a subagent, with every process that it started, and returns once
 // it has ended. The model is told with its next request. It may be called from any goroutine.
 func (s *Session) StopJob(id string) error {
 	if !s.jobs.Stop(id) {
+		if s.crew.stop(id) { // Its caller hears of that in its report.
+			return nil
+		}
 		return fmt.Errorf("no running job has the id %.80q", id)
 	}
 	s.soon(func(*Status) {}, func() {
@@ -47,6 +53,7 @@ func (s *Session) Settle(ctx context.Context) iter.Seq[Event] {
 				break
 			}
 		}
+		s.backlog.divert(emit)
 		for _, j := range s.jobs.StopAll() {
 			emit(Notice{Text: fmt.Sprintf("Stopped the background job %s, which was still running: %s", j.ID, j.Description)})
 		}

@@ -34,7 +34,7 @@ func (s *Session) openBriefing(_ context.Context, loaded *setup.Setup, options O
 		return options.Bare || loaded.Sources.Only != nil && !slices.Contains(loaded.Sources.Only, scope)
 	}
 	main := s.agent.Models[0]
-	s.smallModel = sync.OnceValues(func() (*provider.Model, error) {
+	smallModel := sync.OnceValues(func() (*provider.Model, error) {
 		name := loaded.Settings.Text(settings.SmallModel)
 		if name == "" && !strings.HasPrefix(main.Name, "claude-") {
 			return main, nil
@@ -51,6 +51,14 @@ func (s *Session) openBriefing(_ context.Context, loaded *setup.Setup, options O
 	}
 	if loaded.Env.IsSet("CLAUDE_CODE_ADDITIONAL_DIRECTORIES_CLAUDE_MD") && !options.Bare {
 		config.AddedDirs = s.gate.Policy().Added
+	}
+	if s.isLead() {
+		s.smallModel = smallModel
+	} else { // The user's notes are the main conversation's to keep.
+		config.MemoryDir, config.Loaded = "", nil
+		if s.assignment.definition.NoInstructions {
+			config.SkipUser, config.SkipProject, config.SkipLocal, config.AddedDirs = true, true, true, nil
+		}
 	}
 	s.briefing = briefing.New(config)
 	s.cleanups = append(s.cleanups, func() error { s.briefing.Close(); return nil })
@@ -123,7 +131,7 @@ func (s *Session) openShaper(_ context.Context, loaded *setup.Setup, options Opt
 		Before:     s.hooks.BeforeCompaction,
 		After:      s.afterCompaction,
 	}
-	if loaded.MemoryDir() != "" && !options.NoTranscript {
+	if s.isLead() && loaded.MemoryDir() != "" && !options.NoTranscript {
 		config.SaveNotes = s.briefing.SaveNotes
 	}
 	s.agent.Shaper.Config = config
@@ -144,7 +152,7 @@ func (s *Session) reannounce(history []*message.Message) []Block {
 	var facts []string
 	policy := s.gate.Policy()
 	if s.toldMode = policy.Mode; policy.Mode == permission.Plan {
-		facts = append(facts, plan.Instructions(policy.PlanFile, s.gate.HasUser))
+		facts = append(facts, s.planInstructions())
 	}
 	if text := plan.Read(policy.PlanFile); text != "" {
 		facts = append(facts, "The plan, in "+policy.PlanFile+":\n"+text)

@@ -49,21 +49,7 @@ type lifecycle struct {
 }
 
 func (s *Session) openHooks(_ context.Context, loaded *setup.Setup, options Options) error {
-	s.hooks = hook.New(hook.Host{
-		SessionID: s.id, Transcript: s.path, Root: loaded.Root, EnvDir: filepath.Join(string(loaded.Home), "session-env", s.id),
-		HasUser: options.AskUser, Jobs: &s.jobs, Dir: s.workspace.Dir, Env: s.childEnv, Effort: s.published.effort, Policy: s.gate.Policy,
-		Refresh: func(ctx context.Context) { s.gate.Refresh(ctx, s.tell) },
-		Amend:   s.amendPermissions,
-		Model: func(ctx context.Context, name string) (*provider.Model, error) {
-			if name == "" {
-				return s.smallModel()
-			}
-			return s.connect(ctx, name)
-		},
-		Book: s.bookSideRequest,
-		Save: func(text string) (string, error) { return s.saveOutput("h", ".txt", []byte(text)) },
-		Emit: s.tellOfHook, Notice: s.notice,
-	})
+	s.hooks = hook.New(s.hookHost(loaded))
 	s.cleanups = append(s.cleanups, func() error { s.hooks.Close(); return nil })
 	s.agent.Hooks, s.gate.Hooks = s.hooks, s.hooks
 	s.hooks.Configure(loaded.Hooks(s.plugins))
@@ -73,6 +59,26 @@ func (s *Session) openHooks(_ context.Context, loaded *setup.Setup, options Opti
 		}
 	}
 	return nil
+}
+
+func (s *Session) hookHost(loaded *setup.Setup) hook.Host {
+	return hook.Host{
+		SessionID: s.id, Transcript: s.path, Root: loaded.Root, EnvDir: filepath.Join(string(loaded.Home), "session-env", s.id),
+		HasUser: s.options.AskUser, Jobs: &s.jobs, Dir: s.workspace.Dir, Env: s.childEnv, Effort: s.published.effort, Policy: s.gate.Policy,
+		Refresh: func(ctx context.Context) { s.gate.Refresh(ctx, s.tell) },
+		Amend:   s.amendPermissions,
+		Model:   s.hookModel,
+		Book:    s.bookSideRequest,
+		Save:    func(text string) (string, error) { return s.saveOutput("h", ".txt", []byte(text)) },
+		Emit:    s.tellOfHook, Notice: s.notice,
+	}
+}
+
+func (s *Session) hookModel(ctx context.Context, name string) (*provider.Model, error) {
+	if name == "" {
+		return s.smallModel()
+	}
+	return s.connect(ctx, name)
 }
 
 func (s *Session) tellOfHook(e Event) {
@@ -236,8 +242,9 @@ func (s *Session) admitTask(ctx context.Context, task *tasks.Task, completed boo
 // afterCompaction fires PostCompact and SessionStart, and returns what they have for the model.
 func (s *Session) afterCompaction(ctx context.Context, trigger, summary string) []Block {
 	s.hooks.Fire(ctx, hook.Event{Name: "PostCompact", Target: trigger, Fields: map[string]any{"trigger": trigger, "compact_summary": summary}})
-	status := s.Status()
-	s.takeStart(s.hooks.Start(ctx, "compact", status.Model, status.Name))
+	if status := s.Status(); s.isLead() {
+		s.takeStart(s.hooks.Start(ctx, "compact", status.Model, status.Name))
+	}
 	return s.hooks.Drain()
 }
 

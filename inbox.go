@@ -3,6 +3,7 @@ package rein
 import (
 	"slices"
 
+	"github.com/rein/rein/internal/core/subagent"
 	"github.com/rein/rein/internal/message"
 	"github.com/rein/rein/internal/safety/permission"
 	"github.com/rein/rein/internal/tool/plan"
@@ -16,7 +17,7 @@ type inbox Session
 func (in *inbox) Drain() []Event {
 	(*Session)(in).catchUp()
 	in.window.Store(int64(in.agent.Shaper.Window(in.agent.Models[0])))
-	in.agent.Limits.BudgetUSD = in.published.budget()
+	in.agent.Limits.BudgetUSD = in.crew.lead.published.budget()
 	var events []Event
 	for _, reminder := range in.takeReminders() {
 		events = append(events, injected(reminder))
@@ -34,7 +35,11 @@ func (in *inbox) Drain() []Event {
 }
 
 func (in *inbox) takeReminders() []Block {
-	reminders := slices.Concat(in.reminders, in.skills.Drain(), (*Session)(in).styleChange(), in.briefing.Drain(), in.languages.Drain(), in.hooks.Drain())
+	var style, diagnostics []Block
+	if s := (*Session)(in); s.isLead() {
+		style, diagnostics = s.styleChange(), s.languages.Drain()
+	}
+	reminders := slices.Concat(in.reminders, in.skills.Drain(), style, in.briefing.Drain(), diagnostics, in.hooks.Drain())
 	if text := in.modeChange(); text != "" {
 		reminders = append(reminders, message.Reminder(text))
 	}
@@ -51,9 +56,16 @@ func (in *inbox) modeChange() string {
 	switch in.toldMode = policy.Mode; {
 	case policy.Mode == told:
 	case policy.Mode == permission.Plan:
-		return plan.Instructions(policy.PlanFile, in.gate.HasUser)
+		return (*Session)(in).planInstructions()
 	case told == permission.Plan:
 		return "Plan mode is off: you may make changes."
 	}
 	return ""
+}
+
+func (s *Session) planInstructions() string {
+	if !s.isLead() {
+		return subagent.Planning
+	}
+	return plan.Instructions(s.gate.Policy().PlanFile, s.gate.HasUser)
 }

@@ -14,6 +14,7 @@ import (
 	"github.com/rein/rein/internal/message"
 	"github.com/rein/rein/internal/plain"
 	"github.com/rein/rein/internal/setup"
+	"github.com/rein/rein/internal/tool"
 )
 
 // patience is how long a user's first prompt waits for servers. The tools of slower ones join later.
@@ -32,6 +33,8 @@ type servers struct {
 	// The turn guards the rest. asked is true once the user has been asked about those that need approval.
 	offer *mcp.Offer
 	asked bool
+	// private are the tools of the servers that only this subagent has.
+	private []tool.Tool
 }
 
 // openServers starts the MCP servers, and does not wait for them.
@@ -144,8 +147,12 @@ func (s *Session) followServers(ctx context.Context) {
 	const upFrontTokens, windowShare = 3000, 20
 	wasSettled, before := s.servers.offer.IsSettled(), s.agent.Tools
 	loaded, _ := message.LoadedTools(s.agent.History())
-	s.servers.hub.SetFolders(s.folders())
 	terms := mcp.Terms{CanDefer: s.builtIn.canSearch, Loaded: loaded, UpFrontTokens: min(upFrontTokens, s.agent.Shaper.Window(s.agent.Models[0])/windowShare)}
+	if s.isLead() {
+		s.servers.hub.SetFolders(s.folders())
+	} else if s.selectsTools() {
+		terms.Admits = func(name string) bool { return s.admits(tool.Tool{Name: name}) }
+	}
 	if !s.servers.offer.Update(ctx, terms) {
 		return
 	}

@@ -8,6 +8,7 @@ import (
 	"os"
 	"strconv"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/rein/rein/internal/core/agent"
@@ -36,20 +37,16 @@ func Open(ctx context.Context, options Options) (*Session, error) {
 	status := make(chan git.Status, 1)
 	go func() { status <- gitStatus(ctx, loaded, options) }()
 
-	s := &Session{notices: loaded.Notices(), options: options}
+	s := &Session{notices: loaded.Notices(), options: options, setup: &atomic.Pointer[setup.Setup]{}, amended: &atomic.Pointer[amendments]{}}
+	s.crew = &crew{lead: s}
 	s.open, s.close = context.WithCancel(context.Background())
 	s.setup.Store(loaded)
-	s.agent = &agent.Agent{Inbox: (*inbox)(s), Ledger: &agent.Ledger{}}
+	s.agent = &agent.Agent{Inbox: (*inbox)(s), Ledger: &agent.Ledger{}, CallIDs: &agent.CallIDs{}}
 	if options.Steer != nil {
 		s.agent.Steer = s.steer
 	}
 	s.published.status.BudgetUSD = options.MaxBudgetUSD
-	s.workspace = &tool.Workspace{
-		Root:     loaded.Root,
-		Env:      s.childEnv,
-		Contains: func(path string) bool { return s.gate.Policy().Contains(path) },
-		Hides:    func(path string) bool { return s.gate.Policy().Hides(path) },
-	}
+	s.workspace = s.newWorkspace(loaded.Root)
 	for _, step := range []func(context.Context, *setup.Setup, Options) error{
 		s.openStored,
 		s.openPlugins,
@@ -89,6 +86,15 @@ func Open(ctx context.Context, options Options) (*Session, error) {
 	s.publish()
 	s.startHooks(options)
 	return s, nil
+}
+
+func (s *Session) newWorkspace(root string) *tool.Workspace {
+	return &tool.Workspace{
+		Root:     root,
+		Env:      s.childEnv,
+		Contains: func(path string) bool { return s.gate.Policy().Contains(path) },
+		Hides:    func(path string) bool { return s.gate.Policy().Hides(path) },
+	}
 }
 
 func gitStatus(ctx context.Context, loaded *setup.Setup, options Options) git.Status {

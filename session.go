@@ -37,9 +37,12 @@ type Session struct {
 	path      string
 	outputDir string
 	options   Options
-	setup     atomic.Pointer[setup.Setup]
 	stored    stored
-	amended   atomic.Pointer[amendments]
+	// setup, amended and crew are shared with subagents. assignment is nil unless the session is one.
+	setup      *atomic.Pointer[setup.Setup]
+	amended    *atomic.Pointer[amendments]
+	crew       *crew
+	assignment *assignment
 
 	agent   *agent.Agent
 	gate    *permission.Gate

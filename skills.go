@@ -27,7 +27,7 @@ func (s *Session) openSkills(_ context.Context, loaded *setup.Setup, _ Options) 
 	var commands atomic.Pointer[[]addedCommand]
 	commands.Store(new([]addedCommand))
 	s.commandSources = append(s.commandSources, func() []addedCommand { return *commands.Load() })
-	s.skills = skill.NewLibrary(skill.Config{
+	config := skill.Config{
 		Sources: s.skillSources,
 		Root:    loaded.Root,
 		Denies: func(one *skill.Skill) bool {
@@ -39,7 +39,12 @@ func (s *Session) openSkills(_ context.Context, loaded *setup.Setup, _ Options) 
 			s.noticeNew(old.Problems, now.Problems)
 			commands.Store(new(skillCommands(now)))
 		},
-	})
+	}
+	if !s.isLead() {
+		s.skills, s.style.Style = s.assignment.caller.skills.Fork(config), skill.Default()
+		return nil
+	}
+	s.skills = skill.NewLibrary(config)
 	s.followStyleSetting()
 	return nil
 }

@@ -114,6 +114,7 @@ func (s *Session) Status() Status {
 	for _, spend := range s.agent.Ledger.Spend() {
 		status.CostUSD, status.Usage = status.CostUSD+spend.CostUSD, status.Usage.Plus(spend.Usage)
 	}
+	status.Agents = s.crew.statuses()
 	jobs, _, _ := s.jobs.Status()
 	for _, j := range jobs {
 		status.Jobs = append(status.Jobs, Job{j.ID, j.Description, j.OutputFile})

@@ -108,7 +108,7 @@ func (s *Session) openTranscript(ctx context.Context, env prompt.Environment, op
 	conversation := s.stored.conversation
 	prefix := s.openingPrefix(env, options)
 	s.prefix, s.agent.System = prefix, prefix.System
-	session := transcript.Session{ID: s.id, Path: s.path, Entrypoint: entrypoint(s.setup.Load().Env), Place: s.place,
+	session := transcript.Session{ID: s.id, Path: s.path, Entrypoint: entrypoint(s.setup.Load().Env), Place: s.place, AgentID: s.agentID(),
 		Name: strings.TrimSpace(options.Name), Leaf: s.stored.leaf, Exists: s.stored.ID != "", NoCheckpoints: s.changes.Store == nil}
 	if old := conversation.Prefix; old == nil || conversation.Altered || old.Tools != prefix.Tools || !slices.Equal(old.System, prefix.System) {
 		// Thinking is signed for all that came before it, so none of it is valid any more.
@@ -118,7 +118,7 @@ func (s *Session) openTranscript(ctx context.Context, env prompt.Environment, op
 	}
 	s.agent.Shaper.Windows = conversation.Windows
 	s.adopt(conversation)
-	if len(conversation.Messages) > 0 {
+	if len(conversation.Messages) > 0 && s.isLead() {
 		s.reminders = append(s.reminders, message.Reminder(env.Resumed()))
 	}
 	s.stored.conversation = nil
@@ -213,11 +213,33 @@ func (s *Session) adopt(conversation *transcript.Conversation) {
 	if s.servers.hub.IsEmpty() { // No request will be checked for news of servers, but the history may tell of some.
 		s.reminders = append(s.reminders, s.servers.offer.Announce(conversation.Messages)...)
 	}
+	s.recallFiles(conversation)
+	if s.isLead() {
+		s.review(conversation.Messages)
+	}
+}
+
+// recallFiles counts the files that a conversation has seen as read.
+func (s *Session) recallFiles(conversation *transcript.Conversation) {
+	calls := map[string]Block{}
+	for _, m := range conversation.Messages {
+		for _, b := range m.Blocks {
+			if b.Kind == message.KindCall {
+				calls[b.CallID] = b
+			} else if b.Kind == message.KindResult && !b.IsError {
+				s.files.Recall(calls[b.CallID], conversation.Dir, conversation.Answered[b.CallID])
+			}
+		}
+	}
+}
+
+// review shows the user's conversation to a new classifier, and to the checkpoints.
+func (s *Session) review(history []*message.Message) {
 	s.classifierConfig.Instructions = s.briefing.Text()
 	s.classifier = classifier.New(s.classifierConfig)
 	s.gate.Classifier = s.classifier
-	calls, lastPrompt := map[string]Block{}, ""
-	for _, m := range conversation.Messages {
+	var lastPrompt string
+	for _, m := range history {
 		if len(m.Said) > 0 && m.Origin != message.Summary {
 			lastPrompt = m.ID()
 		}
@@ -226,10 +248,7 @@ func (s *Session) adopt(conversation *transcript.Conversation) {
 		}
 		for _, b := range m.Blocks {
 			if b.Kind == message.KindCall {
-				calls[b.CallID] = b
 				s.classifier.Observe(BlockEnded{Block: b})
-			} else if b.Kind == message.KindResult && !b.IsError {
-				s.files.Recall(calls[b.CallID], conversation.Dir, conversation.Answered[b.CallID])
 			}
 		}
 	}
@@ -241,7 +260,7 @@ func (s *Session) folders() []string {
 }
 
 func (s *Session) openCheckpoints(_ context.Context, loaded *setup.Setup, options Options) error {
-	s.changes = &changes.Tracker{Root: loaded.Root, Jobs: &s.jobs, Session: s.open,
+	s.changes = &changes.Tracker{Root: loaded.Root, Session: s.open,
 		Writes: func(e effect.Effect) []string { return s.gate.Policy().Writes(e) },
 		Notice: s.notice}
 	if !options.NoTranscript && loaded.Settings.Bool(settings.Checkpoints, true) {

@@ -105,7 +105,10 @@ func (s *Session) emitter(events chan<- Event) (emit func(Event), stop func()) {
 		if _, isLast := e.(TurnEnded); isLast {
 			s.backlog.divert(nil)
 		}
-		s.changes.Observe(e)
+		shared := s.concernsAll(e)
+		if shared {
+			s.changes.Observe(e)
+		}
 		e = s.hooks.Observe(e)
 		switch e.(type) {
 		case ReplyEnded, Shaped, Compacted, TurnEnded: // Only the turn's own goroutine emits these.
@@ -116,7 +119,10 @@ func (s *Session) emitter(events chan<- Event) (emit func(Event), stop func()) {
 		if stopped {
 			return
 		}
-		if s.classifier.Observe(e); s.unrecorded != nil {
+		if shared {
+			s.classifier.Observe(e)
+		}
+		if s.unrecorded != nil {
 			s.unrecorded.Observe(e)
 		}
 		if s.transcript != nil {
@@ -127,4 +133,14 @@ func (s *Session) emitter(events chan<- Event) (emit func(Event), stop func()) {
 		}
 		send(e)
 	}, stop
+}
+
+// concernsAll reports whether the classifier and the checkpoints, which all agents
+// share, are to see an event. What a subagent is told never passes for the user's word.
+func (s *Session) concernsAll(e Event) bool {
+	switch e.(type) {
+	case BlockEnded, CallDecided, JobEnded:
+		return true
+	}
+	return s.isLead()
 }

@@ -48,7 +48,7 @@ func (s *Session) openTools(_ context.Context, loaded *setup.Setup, options Opti
 	s.cleanups = append(s.cleanups, func() error { s.shell.Close(); return nil })
 	taskList := &tasks.Store{}
 	s.tasks = taskList
-	if !options.NoTranscript {
+	if !options.NoTranscript && s.isLead() {
 		taskList.Dir = loaded.Home.Tasks(s.id)
 	}
 	if s.stored.ID != "" {
@@ -64,7 +64,7 @@ func (s *Session) openTools(_ context.Context, loaded *setup.Setup, options Opti
 	bashTool.MaxResult, read.MaxResult, notebookEdit.Deferred = 4*max(config.MaxOutput, 30_000)+notes, tool.Exempt, true
 	tools := slices.Concat([]tool.Tool{
 		bashTool, read, files.Edit(), files.Write(), search.Glob(s.workspace), search.Grep(s.workspace), notebookEdit, s.jobs.StopTool(),
-	}, s.taskTools(), s.skillTools(), s.servers.hub.ResourceTools(), s.webTools(), s.languages.Tools(), plan.Tools(s.gate.Policy().PlanFile, options.AskUser), []tool.Tool{s.recallTool(), tool.Search(nil)})
+	}, s.agentTools(), s.taskTools(), s.skillTools(), s.servers.hub.ResourceTools(), s.webTools(), s.languages.Tools(), plan.Tools(s.gate.Policy().PlanFile, options.AskUser), []tool.Tool{s.recallTool(), tool.Search(nil)})
 	if options.AskUser {
 		tools = append(tools, ask.Tool())
 	}
@@ -82,7 +82,16 @@ func (s *Session) openTools(_ context.Context, loaded *setup.Setup, options Opti
 	if names != nil {
 		tools = s.selectTools(tools, append(permission.SplitList(names...), customNames...))
 	}
+	if !s.isLead() {
+		var err error
+		if tools, err = s.agentsShare(tools); err != nil {
+			return err
+		}
+	}
 	policy := s.gate.Policy()
+	if s.isFork() {
+		policy = s.assignment.caller.builtIn.policy
+	}
 	s.builtIn = builtIn{tools, policy,
 		loaded.Env.Get("ENABLE_TOOL_SEARCH") != "false" && slices.ContainsFunc(tools, isSearch) && !policy.DeniesTool(tool.SearchName)}
 	s.assemblePool()
@@ -94,10 +103,13 @@ func (s *Session) openTools(_ context.Context, loaded *setup.Setup, options Opti
 // two with one name the first is kept, so no server can replace a built-in tool.
 func (s *Session) assemblePool() {
 	own := slices.DeleteFunc(slices.Clone(s.builtIn.tools), func(t tool.Tool) bool { return isSearch(t) || s.builtIn.policy.DeniesTool(t.Name) })
-	foreign := s.servers.offer.Tools() // The offer leaves out what is denied.
+	foreign := append(s.servers.offer.Tools(), s.servers.private...) // The offer leaves out what is denied.
 	for _, tools := range [][]tool.Tool{own, foreign} {
 		for i := range tools {
-			tools[i] = s.languages.Watch(s.changes.Track(s.briefed(tools[i])))
+			tools[i] = s.languages.Watch(s.changes.Track(s.briefed(tools[i]), &s.jobs))
+			if s.isReadOnly() {
+				tools[i] = readOnly(tools[i])
+			}
 			tools[i].Deferred = tools[i].Deferred && s.builtIn.canSearch
 		}
 	}

@@ -258,7 +258,7 @@ type Notice struct {
 type JobStarted struct {
 	is
 	ID string
-	// Kind is the kind of work, such as "local_bash".
+	// Kind is the kind of work, such as "local_bash" or "local_agent".
 	Kind        string
 	CallID      string
 	Description string
@@ -267,8 +267,7 @@ type JobStarted struct {
 // JobEnded reports the end of background work.
 type JobEnded struct {
 	is
-	ID     string
-	CallID string
+	ID, Kind, CallID string
 	// Status is "completed", "failed" or "stopped".
 	Status     string
 	Summary    string

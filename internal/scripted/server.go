@@ -21,6 +21,7 @@ type Model struct {
 	mu       sync.Mutex
 	script   []Reply
 	side     func(*Request) Reply
+	branches []*Branch
 	requests []*Request
 	faults   []string
 	// signed maps each signature to the request that led to it.
@@ -72,16 +73,17 @@ func (m *Model) next(request *Request) Reply {
 		return side(request)
 	}
 	defer m.mu.Unlock()
-	m.requests = append(m.requests, request)
-	if fault == "" && len(m.script) == 0 {
+	script, requests := m.scriptFor(request)
+	*requests = append(*requests, request)
+	if fault == "" && len(*script) == 0 {
 		fault = "the script has no more replies"
 	}
 	if fault != "" {
 		m.faults = append(m.faults, fault)
 		return Reply{Fail(http.StatusBadRequest, fault)}
 	}
-	reply := m.script[0]
-	m.script = m.script[1:]
+	reply := (*script)[0]
+	*script = (*script)[1:]
 	for _, part := range reply {
 		if part.kind == think {
 			m.signed[part.signature] = request.Model + request.Prefix(len(request.Messages))

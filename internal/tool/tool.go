@@ -67,6 +67,9 @@ type Call struct {
 	// Concurrent calls change nothing and may run beside each other. Any other
 	// call runs alone.
 	Concurrent bool
+	// Delegates is true of a concurrent call that only waits for an agent, whose own
+	// calls are judged. Any number may run, and no failure beside one cancels it.
+	Delegates bool
 	// Diff, unless nil, returns what the call would do to its file, for a user who
 	// is asked about it. It changes nothing, and the model never sees it.
 	Diff func(ctx context.Context) string
@@ -84,6 +87,8 @@ type Result struct {
 	Content []message.Block
 	IsError bool
 	Details any
+	// Interrupts is true if the user, during the call, has asked for the turn to end.
+	Interrupts bool
 	// Diff is what the call did to a file. See [event.CallEnded].
 	Diff string
 }

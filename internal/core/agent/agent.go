@@ -29,22 +29,28 @@ type Agent struct {
 	Inbox Inbox
 	// Steer, unless nil, returns what the user has said since the turn began. It
 	// is called only when a request other than the first is about to be made.
-	Steer  func(context.Context) []event.UserMessage
-	Ledger *Ledger
-	Limits Limits
+	Steer func(context.Context) []event.UserMessage
+	// Ledger and CallIDs, which may be nil, are shared with subagents.
+	Ledger  *Ledger
+	CallIDs *CallIDs
+	Limits  Limits
 	// Shaper keeps the history within the window. Its zero value only notices when that is impossible.
 	Shaper compact.Shaper
 
 	history []*message.Message
-	// callIDs are the ids in history. Some servers use the same one for every call.
-	callIDs  map[string]bool
+	// asked is the history of the latest request. Calls read it while the turn adds to the history.
+	asked    []*message.Message
 	switches switches
 }
 
 // Limits bound a turn. Zero means no limit, except for Retries.
 type Limits struct {
-	// MaxTurns is the number of replies.
+	// MaxTurns is the number of replies to a prompt, those of subagents included.
 	MaxTurns int
+	// Delegated is true of a subagent, whose prompt does not start that count
+	// anew. OwnTurns is the number of its own replies.
+	Delegated bool
+	OwnTurns  int
 	// BudgetUSD applies to the whole ledger. It is checked before each request.
 	BudgetUSD float64
 	// Retries is how often one failed request is sent again.

@@ -143,20 +143,29 @@ func (x *executor) execute(c *call, earlier []*call, admitNext func()) tool.Resu
 	if err != nil {
 		return invalid(err)
 	}
-	x.slots <- struct{}{}
-	defer func() { <-x.slots }()
+	if !prepared.Delegates {
+		x.slots <- struct{}{}
+		defer func() { <-x.slots }()
+	}
 
 	if refusal := x.admit(c, &prepared, prepare); refusal != "" {
 		return tool.Failf("%s", refusal)
 	}
-	ctx, leave := x.join(c)
-	defer leave()
+	ctx := x.ctx
+	if !prepared.Delegates {
+		var leave func()
+		ctx, leave = x.join(c)
+		defer leave()
+	}
 	if prepared.Concurrent {
 		admitNext()
 	}
-	c.mayHaveChanged = !prepared.Concurrent && prepared.Effect.Kind != effect.Session
+	c.mayHaveChanged = prepared.Delegates || !prepared.Concurrent && prepared.Effect.Kind != effect.Session
 	began := time.Now()
 	result := run(ctx, prepared.Call, c.block.CallID)
+	if c.isLast = c.isLast || result.Interrupts; result.Interrupts {
+		x.abandon("Not run: the user ended the turn.")
+	}
 	if result.IsError && ctx.Err() == nil && prepared.Effect.Kind == effect.Shell {
 		x.cancelSiblings()
 	}

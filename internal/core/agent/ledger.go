@@ -3,6 +3,7 @@ package agent
 import (
 	"slices"
 	"sync"
+	"sync/atomic"
 
 	"github.com/rein/rein/internal/event"
 	"github.com/rein/rein/internal/message"
@@ -14,6 +15,8 @@ import (
 type Ledger struct {
 	mu    sync.Mutex
 	spend []event.Spend
+	// replies counts those of every agent since the user's last prompt.
+	replies atomic.Int64
 }
 
 // Add books one request and returns its cost.

@@ -22,6 +22,9 @@ import (
 func (a *Agent) Run(ctx context.Context, prompt []message.Block, emit func(event.Event)) event.TurnEnded {
 	began := time.Now()
 	t := a.newTurn(emit)
+	if !a.Limits.Delegated {
+		a.Ledger.replies.Store(0)
+	}
 	if len(prompt) > 0 {
 		t.say(event.UserMessage{Blocks: prompt})
 	}
@@ -119,7 +122,9 @@ func (t *turn) checkLimits(ctx context.Context) *ending {
 	switch limits := t.Limits; {
 	case ctx.Err() != nil:
 		return t.interrupted(ctx, false)
-	case limits.MaxTurns > 0 && t.replies >= limits.MaxTurns:
+	case limits.OwnTurns > 0 && t.replies >= limits.OwnTurns:
+		return &ending{event.MaxTurns, fmt.Errorf("reached its maxTurns (%d)", limits.OwnTurns)}
+	case limits.MaxTurns > 0 && int(t.Ledger.replies.Load()) >= limits.MaxTurns:
 		return &ending{event.MaxTurns, fmt.Errorf("reached max turns (%d)", limits.MaxTurns)}
 	case limits.BudgetUSD > 0 && t.Ledger.CostUSD() >= limits.BudgetUSD:
 		return &ending{event.BudgetExhausted, fmt.Errorf("reached the budget of $%g (spent $%.4f)", limits.BudgetUSD, t.Ledger.CostUSD())}

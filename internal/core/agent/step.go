@@ -51,6 +51,7 @@ func (t *turn) step(ctx context.Context) *step {
 	s := &step{}
 	calls := newExecutor(ctx, t.Agent, t.emit)
 	began := time.Now()
+	t.asked = t.history
 	for chunk, err := range t.model().Ask(ctx, t.request(t.history)) {
 		if err != nil {
 			s.failure, _ = errors.AsType[*provider.Error](err) // Otherwise ctx has ended.
@@ -82,7 +83,7 @@ func (t *turn) receive(s *step, chunk provider.Chunk, calls *executor) {
 	case provider.BlockStart:
 		s.open = chunk.Block
 		if s.open.Kind == message.KindCall {
-			s.open.CallID, s.open.Tool = t.uniqueCallID(s.open.CallID), cmp.Or(s.open.Tool, "unnamed")
+			s.open.CallID, s.open.Tool = t.callIDs().claim(s.open.CallID), cmp.Or(s.open.Tool, "unnamed")
 		}
 		t.emit(event.BlockStarted{Block: s.open})
 	case provider.Delta:
@@ -108,17 +109,6 @@ func (t *turn) endBlock(s *step, block message.Block) {
 	t.emit(event.BlockEnded{UUID: s.records[len(s.records)-1], Block: block})
 }
 
-func (a *Agent) uniqueCallID(id string) string {
-	if a.callIDs == nil {
-		a.callIDs = map[string]bool{}
-	}
-	if id == "" || a.callIDs[id] {
-		id = "call_" + rand.Text()
-	}
-	a.callIDs[id] = true
-	return id
-}
-
 // closeReply pays for the reply, and keeps or withdraws it. A reply that made
 // a call is always kept, however it ended: the call may have run.
 func (t *turn) closeReply(ctx context.Context, s *step, madeCalls bool) {
@@ -138,6 +128,7 @@ func (t *turn) closeReply(ctx context.Context, s *step, madeCalls bool) {
 	}
 	t.history = append(t.history, &message.Message{Role: message.Assistant, Blocks: s.blocks, Model: t.model().Name, Replay: s.replay, Records: s.records})
 	t.replies++
+	t.Ledger.replies.Add(1)
 	t.result.Text, t.result.StopReason = t.carried+message.TextOf(s.blocks), s.stopReason
 	t.Shaper.Counted(t.scene(), s.usage)
 	t.emit(event.ReplyEnded{StopReason: s.stopReason, Usage: s.usage, CostUSD: cost, Replay: s.replay})

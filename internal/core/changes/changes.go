@@ -36,7 +36,6 @@ type Tracker struct {
 	Store *checkpoint.Store
 	// Root is the folder to which a receipt's paths are relative.
 	Root string
-	Jobs *job.Registry
 	// Writes lists the paths that a shell command is known to change.
 	Writes func(effect.Effect) []string
 	// Notice tells the user something.
@@ -57,21 +56,21 @@ type Tracker struct {
 	watching map[string]func() checkpoint.Outcome
 }
 
-// Track returns the tool with its calls watched.
-func (t *Tracker) Track(watched tool.Tool) tool.Tool {
+// Track returns the tool with its calls watched, and whatever they leave running among jobs.
+func (t *Tracker) Track(watched tool.Tool, jobs *job.Registry) tool.Tool {
 	prepare := watched.Prepare
 	watched.Prepare = func(input json.RawMessage) (tool.Call, error) {
 		call, err := prepare(input)
 		isForeign := call.Effect.FullName != "" || call.Effect.MayWrite // Like a command, it may change any file.
 		if inner := call; err == nil && (call.Effect.Kind == effect.Write || call.Effect.Kind == effect.Shell || isForeign) {
-			call.Run = func(ctx context.Context, callID string) tool.Result { return t.run(ctx, callID, inner) }
+			call.Run = func(ctx context.Context, callID string) tool.Result { return t.run(ctx, callID, inner, jobs) }
 		}
 		return call, err
 	}
 	return watched
 }
 
-func (t *Tracker) run(ctx context.Context, callID string, call tool.Call) (result tool.Result) {
+func (t *Tracker) run(ctx context.Context, callID string, call tool.Call, jobs *job.Registry) (result tool.Result) {
 	var outcome checkpoint.Outcome
 	run := func() { result = call.Run(ctx, callID) }
 	switch {
@@ -92,7 +91,7 @@ func (t *Tracker) run(ctx context.Context, callID string, call tool.Call) (resul
 		named := t.Writes(call.Effect)
 		outcome = t.Store.AroundCommand(ctx, callID, named, func() {
 			run()
-			t.watchJob(ctx, callID, named)
+			t.watchJob(ctx, callID, named, jobs)
 		})
 	}
 	changed := t.note(outcome)
@@ -109,8 +108,8 @@ func (t *Tracker) run(ctx context.Context, callID string, call tool.Call) (resul
 }
 
 // watchJob goes on watching the files if the call has left a job running.
-func (t *Tracker) watchJob(ctx context.Context, callID string, named []string) {
-	if jobs, _, _ := t.Jobs.Status(); !slices.ContainsFunc(jobs, func(j job.Job) bool { return j.CallID == callID }) {
+func (t *Tracker) watchJob(ctx context.Context, callID string, named []string, registry *job.Registry) {
+	if jobs, _, _ := registry.Status(); !slices.ContainsFunc(jobs, func(j job.Job) bool { return j.CallID == callID }) {
 		return
 	}
 	done := t.Store.Background(ctx, callID, named...)

@@ -33,7 +33,7 @@ type Environment struct {
 // System returns the parts of the system prompt, the most widely shared first.
 // A replacement stands in for both the instructions and the environment.
 func System(env Environment, replacement *string, addition string) []string {
-	parts := []string{strings.TrimSpace(instructions), env.describe(), addition}
+	parts := []string{strings.TrimSpace(instructions), env.Describe(), addition}
 	if env.NoCoding {
 		parts[0] = withoutCoding()
 	}
@@ -67,7 +67,8 @@ func (e Environment) Resumed() string {
 	return strings.Join(append([]string{text}, e.Notes...), "\n")
 }
 
-func (e Environment) describe() string {
+// Describe returns the part of a system prompt that tells of the environment.
+func (e Environment) Describe() string {
 	var b strings.Builder
 	fmt.Fprintf(&b, "# Environment, as the session began\nWorking folder: %s\n", e.Dir)
 	if len(e.AddedDirs) > 0 {

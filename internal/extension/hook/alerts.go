@@ -43,7 +43,7 @@ func (a *alerts) closeQuestion(callID string) {
 func (r *Runner) Observe(e event.Event) event.Event {
 	switch e := e.(type) {
 	case event.UserMessage:
-		if !e.Injected {
+		if !e.Injected && r.parent == nil {
 			r.mu.Lock()
 			defer r.mu.Unlock()
 			r.promptID = e.UUID
@@ -51,7 +51,9 @@ func (r *Runner) Observe(e event.Event) event.Event {
 	case event.TurnStarted:
 		r.alerts.stop()
 	case event.Question:
-		return r.alertOf(e)
+		if e.AgentID == "" { // Otherwise the agent's own runner has seen it.
+			return r.alertOf(e)
+		}
 	case event.CallDecided:
 		r.alerts.closeQuestion(e.CallID)
 	case event.CallEnded:

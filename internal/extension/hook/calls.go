@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"maps"
 	"reflect"
 	"strings"
 	"time"
@@ -165,9 +166,10 @@ func (r *Runner) AfterBatch(ctx context.Context, calls, results []message.Block)
 	return agent.Advice{Context: o.Context, Halt: o.Objection()}
 }
 
-// BeforeStop fires Stop.
+// BeforeStop fires Stop or SubagentStop.
 func (r *Runner) BeforeStop(ctx context.Context, answer string, sentBack bool) agent.Advice {
-	if r.host.Refresh(ctx); !r.Has("Stop") {
+	e := r.stopEvent()
+	if r.host.Refresh(ctx); !r.Has(e.Name) {
 		return agent.Advice{}
 	}
 	tasks := []map[string]string{}
@@ -175,8 +177,8 @@ func (r *Runner) BeforeStop(ctx context.Context, answer string, sentBack bool) a
 	for _, j := range jobs {
 		tasks = append(tasks, map[string]string{"id": j.ID, "type": j.Kind, "status": "running", "description": j.Description, "command": j.Command})
 	}
-	o := r.Fire(ctx, Event{Name: "Stop", Fields: map[string]any{
-		"stop_hook_active": sentBack, "last_assistant_message": answer, "background_tasks": tasks, "session_crons": []any{}}})
+	maps.Copy(e.Fields, map[string]any{"stop_hook_active": sentBack, "last_assistant_message": answer, "background_tasks": tasks, "session_crons": []any{}})
+	o := r.Fire(ctx, e)
 	if o.Blocked {
 		o.Context = lines("Stop hook feedback:\n"+o.Reason, o.Context)
 	}

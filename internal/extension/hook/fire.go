@@ -87,6 +87,9 @@ func (r *Runner) input(e Event) map[string]any {
 	if e.Name != "SessionStart" && e.Name != "SessionEnd" {
 		input["permission_mode"] = r.host.Policy().Mode
 	}
+	if r.parent != nil {
+		input["agent_id"], input["agent_type"] = r.agent.ID, r.agent.Type
+	}
 	if effort := r.host.Effort(); effort != "" {
 		input["effort"] = map[string]string{"level": effort}
 	}
@@ -177,7 +180,7 @@ func (r *Runner) settle(ctx context.Context, u *run, got reply) (word Outcome) {
 func (r *Runner) Notify(e Event) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if len(r.active[e.Name]) == 0 || len(r.queue) == maxQueued || r.life.Err() != nil {
+	if len(r.activeFor(e.Name)) == 0 || len(r.queue) == maxQueued || r.life.Err() != nil {
 		return
 	}
 	if r.queue = append(r.queue, e); len(r.queue) > 1 {

@@ -70,22 +70,19 @@ type Runner struct {
 	// OwnerMCP returns the name and the scope of the server that has a tool. It is set with CallMCP.
 	OwnerMCP func(tool string) (server, scope string)
 
-	host Host
-	// life ends with Close, which then waits for the background work.
-	life       context.Context
-	end        context.CancelFunc
-	background sync.WaitGroup
-	exports    exports
-	watch      watch
-	alerts     alerts
+	*family
+	// parent is nil, and agent zero, unless the runner is a subagent's.
+	parent *Runner
+	agent  Agent
+	host   Host
+	watch  watch
+	alerts alerts
 
-	mu     sync.Mutex
-	config *Config
+	// The family's mu guards the rest.
 	// configured come from config. added are those of skills and callbacks.
 	configured, added []*handler
 	// active holds those that may run, by event.
-	active   map[string][]*handler
-	reported map[string]bool
+	active map[string][]*handler
 	// dir is the folder that CwdChanged last told of.
 	dir      string
 	promptID string
@@ -94,6 +91,19 @@ type Runner struct {
 	// queue holds the events of Notify, and idle is closed when it has emptied.
 	queue []Event
 	idle  chan struct{}
+}
+
+// A family is what a session's runner shares with those of its subagents.
+type family struct {
+	// life ends with Close, which then waits for the background work.
+	life       context.Context
+	end        context.CancelFunc
+	background sync.WaitGroup
+	exports    exports
+
+	mu       sync.Mutex
+	config   *Config
+	reported map[string]bool
 	// detached counts the async hooks that run.
 	detached int
 	// trees holds every command so far, since any may have left a process behind.
@@ -102,7 +112,7 @@ type Runner struct {
 
 // New returns a runner without hooks. The caller must close it.
 func New(host Host) *Runner {
-	r := &Runner{host: host, config: &Config{}, reported: map[string]bool{}, dir: host.Root}
+	r := &Runner{host: host, family: &family{config: &Config{}, reported: map[string]bool{}}, dir: host.Root}
 	r.life, r.end = context.WithCancel(context.Background())
 	r.watch.turn = make(chan struct{}, 1)
 	return r
@@ -186,7 +196,7 @@ func (r *Runner) report(problem extension.Problem) { r.host.Notice(problem.Error
 func (r *Runner) handlers(name string) []*handler {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	return r.active[name]
+	return r.activeFor(name)
 }
 
 // Has reports whether an event has any hook.

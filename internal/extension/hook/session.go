@@ -107,7 +107,7 @@ func (r *Runner) InstructionsLoaded(load briefing.Load) {
 // LookAround fires CwdChanged and FileChanged for what a command has just done,
 // so that the next command has the variables that their hooks export.
 func (r *Runner) LookAround(ctx context.Context) {
-	if ctx.Err() != nil {
+	if ctx.Err() != nil || r.parent != nil {
 		return // The next look finds the same.
 	}
 	r.mu.Lock()

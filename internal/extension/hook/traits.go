@@ -76,9 +76,9 @@ func traitsOf(event string) traits {
 	case "StopFailure", "Notification", "InstructionsLoaded", "DirectoryAdded":
 		return known | targeted
 	case "SubagentStart":
-		return dormant | known | targeted | exitWarns | takesContext
+		return known | targeted | exitWarns | takesContext
 	case "SubagentStop":
-		return dormant | known | targeted | judged | blocks | neverFailsClosed | takesContext
+		return known | targeted | judged | blocks | neverFailsClosed | takesContext
 	case "TaskCreated":
 		return known | judged | blocks
 	case "TaskCompleted":

@@ -46,10 +46,15 @@ type Terms struct {
 	UpFrontTokens int
 	// Loaded names the deferred tools that the conversation has loaded.
 	Loaded []string
+	// Admits, unless nil, selects tools by name. Nothing is told of a server with none.
+	Admits func(tool string) bool
 }
 
 // NewOffer returns an offer that is empty until it is updated.
 func (h *Hub) NewOffer() *Offer { return &Offer{hub: h} }
+
+// Clone returns an offer that is the same now, for a copy of the conversation.
+func (o *Offer) Clone() *Offer { return &Offer{o.hub, slices.Clone(o.shown), slices.Clone(o.tools)} }
 
 // IsSettled reports whether the offer has been updated.
 func (o *Offer) IsSettled() bool { return o.shown != nil }
@@ -85,7 +90,9 @@ func (o *Offer) Update(ctx context.Context, terms Terms) bool {
 	h.mu.Lock()
 	h.posted = 0 // A request is about to take them.
 	for _, s := range servers {
-		now, lists[s] = append(now, shown{s, s.revision}), s.listing.tools
+		if lists[s] = terms.admitted(s.listing.tools); len(lists[s]) > 0 || terms.Admits == nil {
+			now = append(now, shown{s, s.revision})
+		}
 	}
 	h.mu.Unlock()
 	if o.IsSettled() && slices.Equal(now, o.shown) {
@@ -149,4 +156,11 @@ func (o *Offer) amend(current []offered, terms Terms) {
 		}
 	}
 	o.tools = tools
+}
+
+func (t Terms) admitted(tools []listedTool) []listedTool {
+	if t.Admits == nil {
+		return tools
+	}
+	return slices.DeleteFunc(slices.Clone(tools), func(listed listedTool) bool { return !t.Admits(listed.name) })
 }

@@ -1,6 +1,7 @@
 package skill
 
 import (
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -57,6 +58,15 @@ func NewLibrary(config Config) *Library {
 		l.load()
 	}()
 	return l
+}
+
+// Fork returns the library of another conversation, without a look at the disk.
+func (l *Library) Fork(config Config) *Library {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	fork := &Library{config: config, nested: slices.Clone(l.nested), looked: maps.Clone(l.looked), waiting: l.waiting, active: map[string]bool{}, told: listing{}}
+	fork.catalog.Store(l.Catalog())
+	return fork
 }
 
 // Catalog never waits. It is complete once any other method has returned.

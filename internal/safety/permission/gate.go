@@ -47,6 +47,8 @@ type Gate struct {
 	Surroundings
 	policy atomic.Pointer[Policy]
 	auto   autoMode
+	// heritage is nil unless the gate is a subagent's, whose config then stays unused.
+	heritage *heritage
 
 	// reloading is held around Reload, which may wait for a hook. It is taken before mu.
 	reloading sync.Mutex
@@ -72,17 +74,28 @@ func NewGate(config Config, surroundings Surroundings) *Gate {
 }
 
 // Policy returns the policy in force.
-func (g *Gate) Policy() *Policy { return g.policy.Load() }
+func (g *Gate) Policy() *Policy {
+	g.followParent()
+	return g.policy.Load()
+}
 
 // rebuild is called with mu held.
 func (g *Gate) rebuild() {
-	config := g.lent.addTo(g.config)
+	config, grants, standing := g.config, g.grants, len(g.config.Allow)
+	if h := g.heritage; h != nil {
+		base := h.parent.Policy()
+		defer h.base.Store(base) // Only then may a reader take the policy for current.
+		config, grants, standing = h.inherit(base, grants), nil, base.standing
+	}
+	config = g.lent.addTo(config)
 	config.Readable = slices.Concat(config.Readable, g.readable)
 	config.Deny, config.Ask = slices.Concat(config.Deny, g.denies), slices.Concat(config.Ask, g.asks)
 	if !config.NoGrants {
-		config.Allow = slices.Concat(config.Allow, g.grants)
+		config.Allow = slices.Concat(config.Allow, grants)
 	}
-	g.policy.Store(NewPolicy(config, RealDisk{}))
+	policy := NewPolicy(config, RealDisk{})
+	policy.standing = standing
+	g.policy.Store(policy)
 }
 
 // Check returns Allow or Deny, never Ask.
@@ -109,7 +122,7 @@ func (g *Gate) Check(ctx context.Context, call Call, emit func(event.Event)) Dec
 
 // refresh takes up any change to the settings, and returns the policy.
 func (g *Gate) refresh(ctx context.Context, emit func(event.Event)) *Policy {
-	if g.Reload == nil {
+	if g.refreshParent(ctx, emit); g.Reload == nil {
 		return g.Policy()
 	}
 	g.reloading.Lock()
@@ -161,6 +174,9 @@ func (g *Gate) checkMode(mode Mode) error {
 
 // grant adds allow rules for the rest of the session.
 func (g *Gate) grant(texts []string) {
+	if g.heritage != nil {
+		g.heritage.parent.grant(texts)
+	}
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	for _, text := range texts {

@@ -32,7 +32,9 @@ type Places struct {
 // Config is all that a policy depends on, besides the disk.
 type Config struct {
 	Places
-	Mode             Mode
+	Mode Mode
+	// Within are the modes of those who started a subagent. What it does must pass in each.
+	Within           []Mode
 	Deny, Ask, Allow []Rule
 	// Trusted reports whether the user trusts the workspace.
 	Trusted func() bool
@@ -58,6 +60,8 @@ type Policy struct {
 	folders          []string
 	// ownSettings is Settings in lower case, with and without links resolved.
 	ownSettings []string
+	// standing counts the first of Allow, which come from files and flags rather than from the session.
+	standing int
 }
 
 // NewPolicy compiles the rules.
@@ -109,6 +113,10 @@ func layers() []layer {
 // Decide judges a call. It changes nothing, and asks nobody.
 func (p *Policy) Decide(call Call) Decision {
 	f := p.gather(call)
+	return p.within(f, p.judge(f))
+}
+
+func (p *Policy) judge(f *facts) Decision {
 	for _, l := range layers() {
 		if d := l.judge(p, f); d != nil {
 			d.Layer = l.name
@@ -121,7 +129,7 @@ func (p *Policy) Decide(call Call) Decision {
 // refusesQuestions returns why whatever would need the user is refused, or "".
 func (p *Policy) refusesQuestions() string {
 	switch {
-	case p.Mode == DontAsk:
+	case p.IsIn(DontAsk):
 		return "the mode is dontAsk"
 	case p.NoQuestions:
 		return "denyInsteadOfPrompting is set"

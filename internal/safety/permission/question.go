@@ -12,7 +12,8 @@ import (
 
 // resolve gets an answer to the policy's question. The user is asked at once
 // while the classifier and the hooks work, and the first to decide wins. Without
-// a user, the hooks get only what the classifier leaves open.
+// a user, the hooks get only what the classifier leaves open. So they do for an
+// agent in the background, and then the user gets only what both leave.
 func (g *Gate) resolve(ctx context.Context, policy *Policy, call Call, question Decision, emit func(event.Event)) Decision {
 	question.Remedy = policy.fullRemedy(call, question)
 	var verdicts <-chan Decision
@@ -23,14 +24,18 @@ func (g *Gate) resolve(ctx context.Context, policy *Policy, call Call, question 
 	defer decided()
 	var answers <-chan event.Answer
 	noUser, toProgram := g.whyNoUser(policy), g.approves(policy, call)
-	if noUser == "" && !toProgram {
+	toUser := noUser == "" && !toProgram
+	if asksLast, _ := g.reach(); toUser && !asksLast {
 		answers = g.ask(race, call, question, emit)
 	}
 	var rulings <-chan Ruling
 	if answers != nil || verdicts == nil {
 		rulings = g.consult(race, policy, call, question)
 	}
-	for verdicts != nil || answers != nil || rulings != nil {
+	for verdicts != nil || rulings != nil || toUser {
+		if verdicts == nil && rulings == nil && answers == nil {
+			answers = g.ask(race, call, question, emit)
+		}
 		select {
 		case ruling := <-rulings:
 			d := g.heed(ctx, call, ruling, emit)
@@ -66,7 +71,9 @@ func (g *Gate) resolve(ctx context.Context, policy *Policy, call Call, question 
 
 // whyNoUser returns why the user cannot be asked, or "".
 func (g *Gate) whyNoUser(policy *Policy) string {
-	if g.HasUser {
+	if _, bubbles := g.reach(); g.HasUser && !bubbles {
+		return cmp.Or(policy.refusesQuestions(), "an agent in the background cannot ask the user")
+	} else if g.HasUser {
 		return policy.refusesQuestions()
 	}
 	return cmp.Or(policy.refusesQuestions(), "nobody is here to approve it")
@@ -75,6 +82,9 @@ func (g *Gate) whyNoUser(policy *Policy) string {
 // ask puts a question that stays open until ctx ends, and returns the channel of its answer.
 func (g *Gate) ask(ctx context.Context, call Call, d Decision, emit func(event.Event)) <-chan event.Answer {
 	q := event.Question{CallID: call.ID, Tool: call.Tool, Input: call.Input, Summary: call.Summary, Reason: d.Reason, Rules: d.Remedy, Choices: call.Choices}
+	if h := g.heritage; h != nil {
+		q.Agent, q.AgentID = h.Name, h.ID
+	}
 	if call.Diff != nil {
 		q.Diff = call.Diff(ctx)
 	}

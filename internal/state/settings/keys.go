@@ -29,6 +29,7 @@ const (
 	BashOutputMax       Key = "bashOutputMaxChars"
 	PlansDirectory      Key = "plansDirectory"
 	SmallModel          Key = "smallModel"
+	AgentDepth          Key = "agents.maxDepth"
 	SubagentModel       Key = "subagentModel"
 	AutoCompact         Key = "autoCompactEnabled"
 	AutoCompactWindow   Key = "autoCompactWindow"
@@ -190,6 +191,7 @@ func specs() []spec {
 		{key: BashOutputMax, kind: count, reach: anyFile, doc: "Characters of a command's output that the model sees (30000)."},
 		{key: PlansDirectory, kind: text, doc: "The folder of plan files (plans in rein's home)."},
 		{key: SmallModel, kind: text, doc: "The model that chooses memory files (haiku on Anthropic, else the session's own)."},
+		{key: AgentDepth, kind: count, doc: "How many levels of subagents there may be, up to 5 (1: an agent cannot start agents)."},
 		{key: SubagentModel, kind: text, doc: "The model of subagents that name none (the session's own)."},
 		{key: AutoCompact, reach: anyFile, doc: "False turns off summaries, except by /compact."},
 		{key: AutoCompactWindow, kind: count, doc: "A window in tokens to keep to, if the model's is larger."},

@@ -25,7 +25,9 @@ const maxLineBytes = 128 << 20
 // record is and how they are linked; content is read only when it is asked
 // for, so memory does not grow with the file. It is not safe for concurrent use.
 type Log struct {
-	file    *os.File
+	file *os.File
+	// ofAgent is true of a subagent's own file. In any other, its records are passed over.
+	ofAgent bool
 	entries []*entry
 	kinds   map[string]string
 	seed    maphash.Seed
@@ -73,7 +75,7 @@ func Open(path string) (*Log, error) {
 	if err != nil {
 		return nil, err
 	}
-	l := &Log{file: file, kinds: map[string]string{}, seed: maphash.MakeSeed(), byUUID: map[string]int{}, damaged: map[int]bool{}}
+	l := &Log{file: file, ofAgent: isSidechain(path), kinds: map[string]string{}, seed: maphash.MakeSeed(), byUUID: map[string]int{}, damaged: map[int]bool{}}
 	if err := eachLine(file, l.note); err != nil {
 		return nil, errors.Join(err, file.Close())
 	}
@@ -148,7 +150,7 @@ func (l *Log) note(number int, offset int64, line []byte) error {
 		return nil
 	case e.kind == typeSession && parse(line).Get("format").Int() > Format:
 		return fmt.Errorf("%s was written by a newer rein: upgrade to open it", l.file.Name())
-	case fields.isSidechain || isRepeat:
+	case fields.isSidechain && !l.ofAgent || isRepeat:
 		return nil
 	case e.kind == typeSystem && slices.Contains([]string{kindBoundary, kindRewind, kindModel, kindShape, kindUncompact}, string(fields.subtype)):
 		e.kind = l.intern(fields.subtype)

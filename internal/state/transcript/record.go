@@ -49,6 +49,7 @@ type link struct {
 	UUID        string  `json:"uuid"`
 	ParentUUID  *string `json:"parentUuid"`
 	IsSidechain bool    `json:"isSidechain"`
+	AgentID     string  `json:"agentId,omitempty"`
 	Cwd         string  `json:"cwd"`
 	Version     string  `json:"version"`
 	GitBranch   string  `json:"gitBranch"`

@@ -20,6 +20,8 @@ import (
 type Session struct {
 	ID, Path   string
 	Entrypoint string
+	// AgentID is set if the conversation is a subagent's.
+	AgentID string
 	// Name, if set, is written with each turn, so that it stays near the end of
 	// the file, where lists look for it.
 	Name string
@@ -187,6 +189,7 @@ func (w *Writer) header(recordType string) header {
 // link returns the next link of the chain.
 func (w *Writer) link(recordType, id string) link {
 	l := link{header: w.header(recordType), UUID: id, ParentUUID: w.last, Version: version.Number, UserType: "external", Entrypoint: w.session.Entrypoint, Format: Format, Unwatched: w.session.NoCheckpoints}
+	l.IsSidechain, l.AgentID = w.session.AgentID != "", w.session.AgentID
 	l.Cwd, l.GitBranch = w.session.Place()
 	w.last = &id
 	return l
@@ -238,7 +241,9 @@ func (w *Writer) open() (err error) {
 	if w.file, err = os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL|os.O_APPEND, 0o600); err != nil {
 		return err
 	}
-	w.unlock, err = Lock(context.Background(), path)
+	if w.session.AgentID == "" { // A subagent's file is covered by its session's lock.
+		w.unlock, err = Lock(context.Background(), path)
+	}
 	return err
 }
 

@@ -93,6 +93,7 @@ func (f *runFlags) define(cmd *cobra.Command) {
 		[]string{headless.Text, headless.JSON, headless.StreamJSON})
 	in.flag(&f.output.Partial, "include-partial-messages", "", "Add the model's deltas to stream-json")
 	in.flag(&f.output.Hooks, "include-hook-events", "", "Add the start and end of each hook to stream-json")
+	in.flag(&f.output.AgentText, "forward-subagent-text", "", "Add subagents' words to their calls in stream-json")
 	in.flag(&f.output.Verbose, "verbose", "", "Show progress even off a terminal; with json, print every message")
 
 	in = section(cmd, "Model")

@@ -24,7 +24,7 @@ const (
 func unbuiltFlags() map[treatment]string {
 	return map[treatment]string{
 		satisfied: "no-chrome allow-dangerously-skip-permissions permission-prompts= " +
-			"forward-subagent-text system-prompt-snapshot=",
+			"system-prompt-snapshot=",
 		tunes: "debug/d debug-file= thinking-display= task-budget= exclude-dynamic-system-prompt-sections " +
 			"plugin-url= chrome ide brief prompt-suggestions session-mirror",
 		refused: "safe-mode from-pr resume-session-at= resume-drops-turn= worktree/w tmux json-schema= " +

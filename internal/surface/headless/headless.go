@@ -43,6 +43,8 @@ type Output struct {
 	Partial bool
 	// Hooks adds the start and end of every hook, not only of those that open the session.
 	Hooks bool
+	// AgentText adds the words of subagents to their calls.
+	AgentText bool
 	// Scratch says that the session will not outlive the run, so no undo is offered.
 	Scratch bool
 }
@@ -50,7 +52,7 @@ type Output struct {
 // Run sends a prompt, waits for what it leaves in the background, and reports
 // whether the last turn succeeded. Its error is a failure to print.
 func Run(ctx context.Context, session *rein.Session, prompt string, out Output) (ok bool, err error) {
-	p := &printer{Output: out, wire: streamjson.Translator{SessionID: session.ID(), Hooks: out.Hooks, Partial: out.Partial && out.Format == StreamJSON}}
+	p := &printer{Output: out, wire: streamjson.Translator{SessionID: session.ID(), Hooks: out.Hooks, AgentText: out.AgentText, Partial: out.Partial && out.Format == StreamJSON}}
 	p.progress = NewProgress(out.Stderr, out.Stderr.Width > 0 || out.Verbose && out.Format == Text)
 	p.progress.hidesUndo = out.Scratch
 	defer p.progress.Stop()

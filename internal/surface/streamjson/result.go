@@ -51,7 +51,7 @@ func IsResult(m any) bool {
 
 // Failure returns the result of a session that could not be opened.
 func Failure(err error) any {
-	w := Translator{SessionID: uuid.NewString(), denials: []denial{}}
+	w := Translator{SessionID: uuid.NewString()}
 	return w.result(rein.TurnEnded{Err: err})[0]
 }
 
@@ -80,7 +80,7 @@ func (w *Translator) result(e rein.TurnEnded) []any {
 		envelope: w.envelope("result", subtypeOf(e.Stop), ""), IsError: e.Err != nil,
 		DurationMS: e.Duration.Milliseconds(), APIDurationMS: e.APIDuration.Milliseconds(), NumTurns: 1 + e.Calls,
 		StopReason: orNull(e.StopReason), TerminalReason: e.Stop, CostUSD: e.CostUSD(), APIStatus: orNull(e.APIStatus),
-		Denials: w.denials, Usage: e.Usage, ModelUsage: map[string]modelUsage{}, Receipt: e.Receipt,
+		Denials: append([]denial{}, w.denials...), Usage: e.Usage, ModelUsage: map[string]modelUsage{}, Receipt: e.Receipt,
 	}
 	if e.Local {
 		r.NumTurns, r.TerminalReason = 0, ""

@@ -21,12 +21,15 @@ type Translator struct {
 	// Partial adds the model's stream events, and Hooks the start and end of every
 	// hook, not only of those that open the session.
 	Partial, Hooks bool
+	// AgentText adds the text and thinking of subagents to their calls.
+	AgentText bool
 
 	reply     transcript.Reply
 	requestID string
 	// shown are the uuids of the reply's blocks so far.
 	shown   []string
 	denials []denial
+	agents  map[string]*agent
 }
 
 type object = map[string]any
@@ -71,11 +74,10 @@ func (w *Translator) Translate(e rein.Event) []any {
 func (w *Translator) messages(e rein.Event) []any {
 	switch e := e.(type) {
 	case rein.TurnStarted:
-		w.denials = []denial{}
 		none := []string{}
 		return w.system("init", object{"cwd": e.Dir, "model": e.Model, "permissionMode": e.Mode, "tools": e.Tools, "apiKeySource": e.KeySource,
 			"mcp_servers": append([]rein.MCPServer{}, e.MCPServers...), "slash_commands": append(none, e.Commands...),
-			"skills": append(none, e.Skills...), "agents": none, "plugins": plugins(e), "output_style": e.OutputStyle,
+			"skills": append(none, e.Skills...), "agents": agentNames(e), "plugins": plugins(e), "output_style": e.OutputStyle,
 			"claude_code_version": version.Number})
 	case rein.UserMessage:
 		// Programs expect the model's reply first, not what rein told the model.
@@ -126,11 +128,24 @@ func (w *Translator) messages(e rein.Event) []any {
 		return w.system("window_learned", object{"model": e.Model, "tokens": e.Tokens})
 	case rein.CacheMissed:
 		return w.system("cache_miss", object{"tokens": e.Tokens, "cause": e.Cause})
+	case rein.AgentStarted:
+		return w.agentStarted(e)
+	case rein.AgentEvent:
+		return w.agentEvent(e)
+	case rein.AgentEnded:
+		return w.agentEnded(e)
 	case rein.JobStarted:
+		if e.Kind == agentJob {
+			break
+		}
 		return w.system("task_started", object{"task_id": e.ID, "description": e.Description, "tool_use_id": e.CallID, "task_type": e.Kind, "is_backgrounded": true})
 	case rein.JobEnded:
+		if e.Kind == agentJob {
+			break
+		}
 		return w.system("task_notification", object{"task_id": e.ID, "status": e.Status, "output_file": e.OutputFile, "summary": e.Summary, "tool_use_id": e.CallID})
 	case rein.TurnEnded:
+		defer func() { w.denials = nil }() // Those of agents in the background may come before the next turn.
 		return w.result(e)
 	}
 	return nil

@@ -25,7 +25,7 @@ const (
 // A Job is one piece of background work.
 type Job struct {
 	ID string
-	// Kind is "local_bash" for a shell command.
+	// Kind is "local_bash" for a shell command, and "local_agent" for a subagent.
 	Kind        string
 	CallID      string
 	Description string
@@ -34,6 +34,8 @@ type Job struct {
 	// Awaited is true if the model gave the job a time limit, and so expects it
 	// to end. Any other job may be a server.
 	Awaited bool
+	// Report, unless nil, returns further elements of the notification, once the job has ended.
+	Report func() string
 }
 
 // NewID returns a fresh job id that starts with prefix.
@@ -80,10 +82,14 @@ func (r *Registry) finish(run *running, status, summary string, wasStopped bool)
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	r.running = slices.DeleteFunc(r.running, func(other *running) bool { return other == run })
-	r.news = append(r.news, event.JobEnded{ID: run.ID, CallID: run.CallID, Status: status, Summary: summary, OutputFile: run.OutputFile})
+	r.news = append(r.news, event.JobEnded{ID: run.ID, Kind: run.Kind, CallID: run.CallID, Status: status, Summary: summary, OutputFile: run.OutputFile})
 	if !wasStopped { // Whoever stopped it knows already.
+		var report string
+		if run.Report != nil {
+			report = run.Report()
+		}
 		text := fmt.Sprintf("<task-notification>\n<task-id>%s</task-id>\n<tool-use-id>%s</tool-use-id>\n<output-file>%s</output-file>\n"+
-			"<status>%s</status>\n<summary>%s</summary>\n</task-notification>", run.ID, run.CallID, run.OutputFile, status, html.EscapeString(summary))
+			"<status>%s</status>\n<summary>%s</summary>\n%s</task-notification>", run.ID, run.CallID, run.OutputFile, status, html.EscapeString(summary), report)
 		r.post(message.Text(text))
 	}
 	r.signal()

@@ -36,7 +36,7 @@ func TestAJobThatEndsIsAnnounced(t *testing.T) {
 		return job.Failed, "a </summary> & b"
 	})
 	jobs, hasMessage, changed := r.Status()
-	if len(jobs) != 1 || jobs[0] != started || hasMessage {
+	if len(jobs) != 1 || !reflect.DeepEqual(jobs[0], started) || hasMessage {
 		t.Fatalf("while it runs: %+v, %v", jobs, hasMessage)
 	}
 
@@ -47,7 +47,7 @@ func TestAJobThatEndsIsAnnounced(t *testing.T) {
 	}
 	want := []event.Event{
 		event.JobStarted{ID: "b1", Kind: "local_bash", CallID: "call", Description: "Build"},
-		event.JobEnded{ID: "b1", CallID: "call", Status: job.Failed, Summary: "a </summary> & b", OutputFile: "/out"},
+		event.JobEnded{ID: "b1", Kind: "local_bash", CallID: "call", Status: job.Failed, Summary: "a </summary> & b", OutputFile: "/out"},
 		event.UserMessage{Injected: true, Blocks: []message.Block{message.Text("<task-notification>\n<task-id>b1</task-id>\n" +
 			"<tool-use-id>call</tool-use-id>\n<output-file>/out</output-file>\n<status>failed</status>\n" +
 			"<summary>a &lt;/summary&gt; &amp; b</summary>\n</task-notification>")}},
