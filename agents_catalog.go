@@ -84,7 +84,8 @@ func (s *Session) noticeWithheld(old, now []role.Power) {
 // definitions returns the kinds of agent, one to a name. It may be called from any goroutine.
 func (s *Session) definitions() []*subagent.Definition { return s.catalog.current().Definitions }
 
-func (s *Session) agentTypes() (types []AgentType) {
+// AgentTypes lists the kinds of subagent. It may be called from any goroutine.
+func (s *Session) AgentTypes() (types []AgentType) {
 	for _, d := range s.definitions() {
 		types = append(types, AgentType{Name: d.Name, Description: d.Description, Model: d.Model})
 	}

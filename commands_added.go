@@ -51,7 +51,7 @@ func (s *Session) findAdded(name string) (addedCommand, bool) {
 // If it fails, the result ends the turn.
 func (s *Session) expandCommand(ctx context.Context, emit func(Event), in Input) *TurnEnded {
 	name, arguments := s.commandIn(in.Text)
-	if name == "" {
+	if name == "" || in.Literal {
 		return nil
 	}
 	chosen, found := s.findAdded(name)

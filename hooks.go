@@ -25,6 +25,8 @@ type Hook struct {
 	Event, Matcher string
 	// Timeout, unless zero, replaces the event's default.
 	Timeout time.Duration
+	// Required makes a failure block at every event that can be blocked, as "onFailure": "block" does.
+	Required bool
 	// Run gets what a command hook reads, and returns nothing or the JSON object
 	// that one would print. It may be called concurrently, and must not wait for
 	// a turn. If it fails or is too late, a PreToolUse or UserPromptSubmit is
@@ -54,7 +56,7 @@ func (s *Session) openHooks(_ context.Context, loaded *setup.Setup, options Opti
 	s.agent.Hooks, s.gate.Hooks = s.hooks, s.hooks
 	s.hooks.Configure(loaded.Hooks(s.plugins))
 	for _, h := range options.Hooks {
-		if err := s.hooks.AddCallback(h.Event, h.Matcher, h.Timeout, h.Run); err != nil {
+		if err := s.hooks.AddCallback(h.Event, h.Matcher, h.Timeout, h.Required, h.Run); err != nil {
 			return err
 		}
 	}

@@ -126,6 +126,14 @@ func (s *Session) skillTools() []tool.Tool {
 	})}
 }
 
+// ReloadSkills reads the skills and commands again, and returns their names. It may be called from any goroutine.
+func (s *Session) ReloadSkills() (names []string) {
+	for _, one := range s.skills.Reload().Skills {
+		names = append(names, one.Name)
+	}
+	return names
+}
+
 func (s *Session) skillNames() (names []string) {
 	for _, one := range s.skills.Catalog().Skills {
 		if !one.IsCommand {

@@ -42,6 +42,15 @@ func (s *Session) chooseStyle(name string) {
 	}
 }
 
+// OutputStyles names the styles that /output-style can choose, as the files are now.
+func (s *Session) OutputStyles() (names []string) {
+	styles, _ := s.loadStyles() // The command lists what has failed.
+	for _, style := range styles {
+		names = append(names, style.Name)
+	}
+	return names
+}
+
 func (s *Session) loadStyles() (skill.Styles, []extension.Problem) {
 	return skill.LoadStyles(s.guarded(s.setup.Load().StyleSources(s.plugins)))
 }

@@ -18,6 +18,8 @@ import (
 type Status struct {
 	// Model is the one with which a turn starts. Effort is empty for the model's default.
 	Model, Effort string
+	// KeySource and OutputStyle are as in a [TurnStarted].
+	KeySource, OutputStyle string
 	// Mode is the permission mode. Modes are those to cycle through: of default,
 	// acceptEdits, plan, auto and bypassPermissions, the ones that
 	// [Session.SetMode] would accept now.
@@ -139,6 +141,7 @@ func (s *Session) publish() {
 	}
 	p.status.Model, p.status.Priced, p.status.Effort = model.Name, model.Price != nil, s.agent.Reasoning.Effort
 	p.status.ContextTokens, p.status.Window, p.status.Sandboxed = size, s.agent.Shaper.Window(model), sandboxed
+	p.status.KeySource, p.status.OutputStyle = model.KeySource, s.style.Name
 	if s.transcript != nil {
 		p.status.Name, p.status.Transcript = s.transcript.Name(), s.path
 	}

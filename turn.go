@@ -22,6 +22,8 @@ type Input struct {
 	// UUID, unless empty, becomes that of its [UserMessage], and so its id in the
 	// transcript and in a [RewindRequest]. The session must not have it already.
 	UUID string
+	// Literal says that the user did not type the text. It is then no command, and an @ in it attaches nothing.
+	Literal bool
 }
 
 // blocks returns the input as a message, which is nil if the input is empty.
@@ -61,10 +63,12 @@ func (s *Session) SendInput(ctx context.Context, in Input) iter.Seq[Event] {
 			s.refuse(emit, errors.New("the prompt is empty"))
 		case slices.ContainsFunc(in.Attachments, cannotAttach):
 			s.refuse(emit, errAttachment)
+		case in.Literal:
+			s.runTurn(ctx, emit, in)
 		default:
 			s.addToHistory(in.Text)
 			if prompt, forModel := s.runCommand(ctx, emit, strings.ToValidUTF8(in.Text, "\uFFFD")); forModel {
-				s.runTurn(ctx, emit, Input{prompt, in.Attachments, in.UUID})
+				s.runTurn(ctx, emit, Input{Text: prompt, Attachments: in.Attachments, UUID: in.UUID})
 			}
 		}
 	})
@@ -107,7 +111,7 @@ func (s *Session) runTurn(ctx context.Context, emit func(Event), in Input) TurnE
 			return *failed
 		}
 	}
-	if s.prompt != nil {
+	if s.prompt != nil && !in.Literal {
 		s.reminders = append(s.reminders, s.mentioned(ctx, in.Text)...)
 	}
 	spentBefore := s.agent.Ledger.CostUSD()
@@ -142,8 +146,10 @@ func (s *Session) steer(ctx context.Context) []UserMessage {
 			continue
 		}
 		s.gate.EndLoans()
-		for _, mentioned := range s.mentioned(ctx, in.Text) {
-			messages = append(messages, injected(mentioned))
+		if !in.Literal {
+			for _, mentioned := range s.mentioned(ctx, in.Text) {
+				messages = append(messages, injected(mentioned))
+			}
 		}
 		if err := s.checkID(in.UUID); err != nil {
 			s.notice(fmt.Sprintf("Your message gets another id, since %v.", err))

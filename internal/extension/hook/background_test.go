@@ -107,7 +107,7 @@ func TestNotificationsComeOnlyIfTheUserIsSlow(t *testing.T) {
 		r := newRig(t)
 		var mu sync.Mutex
 		var kinds []string
-		if err := r.AddCallback("Notification", "", 0, func(_ context.Context, input json.RawMessage) (json.RawMessage, error) {
+		if err := r.AddCallback("Notification", "", 0, false, func(_ context.Context, input json.RawMessage) (json.RawMessage, error) {
 			var in struct {
 				Kind string `json:"notification_type"`
 			}

@@ -213,7 +213,7 @@ func TestACallbackThatFailsBlocksAGuardOnly(t *testing.T) {
 		}
 		r, limit := newRig(t), map[string]time.Duration{"not finish": time.Millisecond}[want]
 		r.Configure(Config{Off: func(extension.Origin) string { return "all is off" }})
-		if err := errors.Join(r.AddCallback("PreToolUse", "", limit, run), r.AddCallback("Stop", "", limit, run)); err != nil {
+		if err := errors.Join(r.AddCallback("PreToolUse", "", limit, false, run), r.AddCallback("Stop", "", limit, false, run)); err != nil {
 			t.Fatal(err)
 		}
 		if got := r.BeforeCall(t.Context(), r.bash("ls")); got.Behavior != permission.Deny || !has(got.Reason, want) || r.BeforeStop(t.Context(), "", false).Context != "" {

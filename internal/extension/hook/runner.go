@@ -150,13 +150,13 @@ func (r *Runner) Add(d extension.Definition, skillDir string) []extension.Proble
 }
 
 // AddCallback registers a function of the program's own. A zero timeout is the event's default.
-func (r *Runner) AddCallback(name, selection string, timeout time.Duration, run func(context.Context, json.RawMessage) (json.RawMessage, error)) error {
+func (r *Runner) AddCallback(name, selection string, timeout time.Duration, required bool, run func(context.Context, json.RawMessage) (json.RawMessage, error)) error {
 	if traitsOf(name) == 0 || run == nil || timeout < 0 {
 		return fmt.Errorf("the hook for %.80q needs the name of an event, a function, and a timeout that is not negative", name)
 	}
 	h := &handler{spec: spec{Type: "callback", Command: "callback", Seconds: timeout.Seconds()}, callback: run,
 		origin: extension.Origin{Scope: "program", Path: "Options.Hooks"}, event: name, selection: selection}
-	if name == "PreToolUse" || name == "UserPromptSubmit" {
+	if required || name == "PreToolUse" || name == "UserPromptSubmit" {
 		h.OnFailure = "block"
 	}
 	var err error

@@ -2,6 +2,7 @@ package permission
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -144,6 +145,9 @@ func (g *Gate) refresh(ctx context.Context, emit func(event.Event)) *Policy {
 	return g.Policy()
 }
 
+// ErrBypassNotLaunched is why a session cannot come to [Bypass].
+var ErrBypassNotLaunched = errors.New("the mode bypassPermissions can be chosen only at launch")
+
 // SetMode changes the mode. Bypass is open only to a session that started in it.
 func (g *Gate) SetMode(mode Mode) error {
 	g.mu.Lock()
@@ -164,7 +168,7 @@ func (g *Gate) Allows(mode Mode) bool { return g.checkMode(mode) == nil }
 
 func (g *Gate) checkMode(mode Mode) error {
 	if mode == Bypass && g.startMode != Bypass {
-		return fmt.Errorf("the mode %s can be chosen only at launch", Bypass)
+		return ErrBypassNotLaunched
 	}
 	if g.CheckMode == nil {
 		return nil

@@ -69,11 +69,12 @@ func (f *setupFlags) resolve(cmd *cobra.Command) setup.Flags {
 type runFlags struct {
 	setupFlags
 	hooks   hookFlags
+	host    hostFlags
 	options rein.Options
 	output  headless.Output
 
 	print, version, plain              bool
-	fallbackModels, inputFormat        string
+	fallbackModels                     string
 	autoCompact, rewindFiles           string
 	thinking                           string
 	thinkingTokens                     int
@@ -91,6 +92,7 @@ func (f *runFlags) define(cmd *cobra.Command) {
 	in.flag(&f.plain, "plain", "", "Converse in plain lines, for a screen reader or a dumb terminal")
 	in.choice(&f.output.Format, "output-format", "`FORMAT`: text, json (one result) or stream-json (every message)",
 		[]string{headless.Text, headless.JSON, headless.StreamJSON})
+	f.host.define(cmd)
 	in.flag(&f.output.Partial, "include-partial-messages", "", "Add the model's deltas to stream-json")
 	in.flag(&f.output.Hooks, "include-hook-events", "", "Add the start and end of each hook to stream-json")
 	in.flag(&f.output.AgentText, "forward-subagent-text", "", "Add subagents' words to their calls in stream-json")
@@ -132,7 +134,6 @@ func (f *runFlags) define(cmd *cobra.Command) {
 	in.flag(&f.version, "version", "v", "Print the version")
 	in.flag(new(bool), "help", "h", "Print this help")
 
-	section(cmd, "").choice(&f.inputFormat, "input-format", "", []string{headless.Text, headless.StreamJSON})
 	defineUnbuilt(flags)
 	_ = cmd.RegisterFlagCompletionFunc("effort", cobra.FixedCompletions(provider.Efforts(), cobra.ShellCompDirectiveNoFileComp))
 	_ = cmd.RegisterFlagCompletionFunc("model", completeModel)
@@ -149,7 +150,7 @@ func completeModel(*cobra.Command, []string, string) ([]string, cobra.ShellCompD
 	return nil, cobra.ShellCompDirectiveNoFileComp
 }
 
-// A group defines flags under one heading of the help. Without one, they are not listed.
+// A group defines flags under one heading of the help.
 type group struct {
 	cmd     *cobra.Command
 	heading string
@@ -185,7 +186,6 @@ func (g group) list(value *[]string, name, usage string) {
 // choice defines a flag that takes one of some values, or one of their older names.
 func (g group) choice(value *string, name, usage string, choices []string, older ...string) {
 	g.cmd.Flags().Var(&choiceValue{value, choices, older}, g.add(name), usage)
-	g.cmd.Flags().Lookup(name).Hidden = g.heading == ""
 	_ = g.cmd.RegisterFlagCompletionFunc(name, cobra.FixedCompletions(choices, cobra.ShellCompDirectiveNoFileComp)) // The flag exists.
 }
 

@@ -34,6 +34,9 @@ func (f *runFlags) run(cmd *cobra.Command, words []string) error {
 	if err != nil {
 		return err
 	}
+	if err := f.host.check(f.output.Format); err != nil {
+		return err
+	}
 	if options.Setup, err = f.hooks.trigger(); err != nil {
 		return err
 	} else if f.hooks.initOnly {
@@ -48,6 +51,9 @@ func (f *runFlags) run(cmd *cobra.Command, words []string) error {
 	ctx := cmd.Context()
 	if cmd.Flags().Changed("rewind-files") {
 		return f.runRewindFiles(cmd, words)
+	}
+	if f.host.inputFormat == headless.StreamJSON {
+		return f.runHosted(ctx, options, words)
 	}
 	prompt, err := readPrompt(ctx, strings.Join(words, " "), os.Stdin)
 	if err != nil {
@@ -100,8 +106,6 @@ func (f *runFlags) sessionOptions(cmd *cobra.Command) (rein.Options, error) {
 	switch {
 	case given("resume") && o.Resume == "" && !f.isInteractive(cmd):
 		return o, errors.New("--resume needs a session's id or name: `rein sessions` lists them, and --continue takes the latest")
-	case f.inputFormat == headless.StreamJSON:
-		return o, errors.New("this version of rein does not read stream-json: give the prompt as an argument or on stdin")
 	case f.output.Partial && f.output.Format != headless.StreamJSON:
 		return o, errors.New("--include-partial-messages needs --output-format stream-json")
 	case given("max-turns") && o.MaxTurns < 1:

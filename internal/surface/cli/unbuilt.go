@@ -23,12 +23,11 @@ const (
 // unbuiltFlags lists names as "name[/short][=|...]": "=" takes a value, "..." many.
 func unbuiltFlags() map[treatment]string {
 	return map[treatment]string{
-		satisfied: "no-chrome allow-dangerously-skip-permissions permission-prompts= " +
-			"system-prompt-snapshot=",
+		satisfied: "no-chrome allow-dangerously-skip-permissions await-initialize system-prompt-snapshot=",
 		tunes: "debug/d debug-file= thinking-display= task-budget= exclude-dynamic-system-prompt-sections " +
 			"plugin-url= chrome ide brief prompt-suggestions session-mirror",
 		refused: "safe-mode from-pr resume-session-at= resume-drops-turn= worktree/w tmux json-schema= " +
-			"replay-user-messages permission-prompt-tool= agent= restricted bg background cloud desktop environment= file= remote-control teleport",
+			"agent= restricted bg background cloud desktop environment= file= remote-control teleport",
 	}
 }
 

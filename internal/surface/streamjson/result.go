@@ -30,6 +30,10 @@ type resultMessage struct {
 	Usage          message.Usage         `json:"usage"`
 	ModelUsage     map[string]modelUsage `json:"modelUsage"`
 	Receipt        *rein.Receipt         `json:"receipt,omitempty"`
+	// Prompts are the uuids of the host's prompts that the turn took, and Prompt the first. A turn without any has an Origin.
+	Prompt  string   `json:"user_message_uuid,omitempty"`
+	Prompts []string `json:"user_message_uuids,omitempty"`
+	Origin  object   `json:"origin,omitempty"`
 }
 
 type modelUsage struct {

@@ -30,6 +30,8 @@ type Translator struct {
 	shown   []string
 	denials []denial
 	agents  map[string]*agent
+	// tasks are the jobs that still run.
+	tasks []object
 }
 
 type object = map[string]any
@@ -51,6 +53,7 @@ type chatMessage struct {
 	RequestID     string  `json:"request_id,omitempty"`
 	ToolUseResult any     `json:"tool_use_result,omitempty"`
 	IsSynthetic   bool    `json:"isSynthetic,omitempty"`
+	IsReplay      bool    `json:"isReplay,omitempty"`
 	Error         string  `json:"error,omitempty"`
 }
 
@@ -68,7 +71,7 @@ type denial struct {
 // Translate returns the messages for an event, each of which [Encode] can write.
 func (w *Translator) Translate(e rein.Event) []any {
 	before, after := w.streamEvents(e)
-	return append(append(before, w.messages(e)...), after...)
+	return slices.Concat(before, w.taskChanges(e), w.messages(e), after)
 }
 
 func (w *Translator) messages(e rein.Event) []any {
@@ -167,7 +170,7 @@ func (w *Translator) streamEvents(e rein.Event) (before, after []any) {
 	}
 	switch e := e.(type) {
 	case rein.ReplyStarted:
-		before = []any{event("message_start", object{"message": transcript.NewReply(e.ID, e.Model, e.Usage)})}
+		before = append(w.system("status", object{"status": "requesting"}), event("message_start", object{"message": transcript.NewReply(e.ID, e.Model, e.Usage)}))
 	case rein.BlockStarted:
 		before = []any{event("content_block_start", object{"index": index, "content_block": e.Block})}
 	case rein.Delta:

@@ -1,0 +1,181 @@
+package streamjson
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"sync"
+
+	"github.com/rein/rein"
+)
+
+// ErrLastTurnFailed is how a conversation ends whose last result was an error.
+var ErrLastTurnFailed = errors.New("the last turn failed")
+
+// Config describes a conversation.
+type Config struct {
+	// Options open the session, with what the host adds when it initializes.
+	// AskUser makes each question a can_use_tool request.
+	Options rein.Options
+	// Partial, Hooks and AgentText are as in a [Translator], and Replay echoes each prompt.
+	Partial, Hooks, AgentText, Replay bool
+	States                            States
+	// Warn gets what no turn is left to tell. It may be called from any goroutine.
+	Warn func(text string)
+}
+
+// States says who is told whether the conversation is running or idle.
+type States int
+
+// An SDK keeps from its caller the states that only it has asked for.
+const (
+	NoStates States = iota
+	StatesForSDK
+	StatesForAll
+)
+
+// A Conversation is a session, and those that replace it, as a host drives it. It
+// knows no transport and no state of the process, so one process can hold many.
+// Several clients may share one: the first answer to a request counts.
+type Conversation struct {
+	config  Config
+	mail    mailbox
+	queue   queue
+	servers hostServers
+	// gone is closed once the host can no longer answer.
+	gone chan struct{}
+
+	// Only the goroutine of Run touches the rest. Others post to the mailbox.
+	life  context.Context
+	abort context.CancelCauseFunc
+	write func(line []byte) error
+
+	// session is opened by the first message that needs it, since initialize may never come.
+	session *rein.Session
+	options rein.Options
+	// opening is the initialize that the options include, and changes what the host has set since.
+	opening *initialize
+	changes changes
+	wire    Translator
+
+	// work is a turn or, between turns, a listener.
+	work *activity
+	// chores are the slow requests under way. No turn starts meanwhile, so that
+	// a prompt gets all that the host has asked for before it.
+	chores   int
+	choresWG sync.WaitGroup
+	asks     asks
+	// records maps the host's ids of prompts to the transcript's.
+	records map[string]string
+	tasks   map[string]task
+	totals  totals
+
+	toldMode, toldState            string
+	hasBegun, isSettled, hasFailed bool
+}
+
+// New returns a conversation that does nothing until [Conversation.Run].
+func New(config Config) *Conversation {
+	c := &Conversation{config: config, options: config.Options, gone: make(chan struct{}), records: map[string]string{}, tasks: map[string]task{}, toldState: idle}
+	c.mail.ready, c.asks.shown, c.changes.off = make(chan struct{}, 1), map[string]bool{}, map[string]bool{}
+	c.options.Hosted, c.options.Steer, c.options.DialMCP, c.options.Elicit = true, c.queue.steer, c.dial, c.elicit
+	return c
+}
+
+// Receive takes one message of the host's, from any goroutine, and never waits for
+// the conversation. A message that it refuses has no effect.
+func (c *Conversation) Receive(line []byte) error {
+	act, err := c.parse(line)
+	if act == nil || err != nil {
+		return err
+	}
+	return c.mail.deliver(act, len(line))
+}
+
+// EndInput says that the host has no more to say, and no more answers.
+// Run returns once the prompts so far, and their work in the background, are done.
+func (c *Conversation) EndInput() { c.mail.post(c.hangUp) }
+
+// Run carries on the conversation until its input or ctx has ended, and then closes
+// the session. It passes write each message as a line, one at a time. While write
+// waits, so does the turn; if it fails, the conversation ends.
+func (c *Conversation) Run(ctx context.Context, write func(line []byte) error) error {
+	c.life, c.abort = context.WithCancelCause(ctx)
+	c.write = write
+	for c.life.Err() == nil && c.advance() {
+		c.tellState()
+		c.step()
+	}
+	c.tellState()
+	err := context.Cause(c.life)
+	c.shutDown()
+	if err == nil && c.hasFailed {
+		return ErrLastTurnFailed
+	}
+	return err
+}
+
+// step waits for one thing to happen.
+func (c *Conversation) step() {
+	var events <-chan rein.Event
+	var woken <-chan struct{}
+	if c.work != nil {
+		events = c.work.events
+	}
+	if c.session != nil && c.isFree() {
+		woken = c.session.Woken()
+	}
+	select {
+	case <-c.mail.ready:
+		c.mail.take()()
+	case e, ok := <-events:
+		if _, isEnd := e.(rein.TurnEnded); ok {
+			c.observe(e)
+			ok = !isEnd || c.isSettled
+		}
+		if !ok { // What the host says on seeing a result must find the turn over.
+			c.stopWork()
+		}
+	case <-woken:
+	case <-c.life.Done():
+	}
+}
+
+func (c *Conversation) shutDown() {
+	c.abort(nil)
+	c.hangUp()
+	c.stopWork()
+	if c.session != nil {
+		c.close(c.session)
+	}
+	c.choresWG.Wait()
+}
+
+// send writes messages, unless an earlier write has failed.
+func (c *Conversation) send(messages ...any) {
+	for _, m := range messages {
+		if c.write == nil {
+			return
+		}
+		line, err := Encode(m)
+		if err == nil {
+			err = c.write(line)
+		}
+		if err != nil {
+			c.write = nil
+			c.abort(fmt.Errorf("cannot write the output: %w", err))
+		}
+	}
+}
+
+// chore runs slow work beside the conversation, and then what the work returns within it.
+func (c *Conversation) chore(work func() (then func())) {
+	c.chores++
+	c.choresWG.Go(func() {
+		then := work()
+		c.mail.post(func() {
+			c.chores--
+			then()
+		})
+	})
+}

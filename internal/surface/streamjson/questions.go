@@ -1,0 +1,83 @@
+package streamjson
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"strings"
+
+	"github.com/google/uuid"
+	"github.com/tidwall/gjson"
+
+	"github.com/rein/rein"
+	"github.com/rein/rein/internal/event"
+)
+
+const exitPlan = "ExitPlanMode"
+
+// pose puts a question to the host as can_use_tool.
+func (c *Conversation) pose(q rein.Question) {
+	request := object{"subtype": "can_use_tool", "tool_name": q.Tool, "display_name": q.Tool, "input": q.Input,
+		"tool_use_id": cmp.Or(q.CallID, uuid.NewString()), "description": q.Summary, "decision_reason": q.Reason}
+	if suggestions := event.Suggest(q.Rules); suggestions != nil {
+		suggestions[0].Destination = "session" // A file of the project's counts only if the folder is trusted.
+		request["permission_suggestions"] = suggestions
+	}
+	if q.AgentID != "" {
+		request["agent_id"] = q.AgentID
+	}
+	if q.Diff != "" {
+		request["diff"] = q.Diff
+	}
+	if q.Tool == exitPlan || q.Choices != nil {
+		request["requires_user_interaction"] = true
+	}
+	if q.Tool == exitPlan {
+		input := object{}
+		_ = json.Unmarshal(q.Input, &input) // It is an object.
+		input["plan"], request["input"] = q.Plan, input
+	}
+	c.put(&ask{request: request, question: &q, answer: func(body json.RawMessage, err error) {
+		answer := rein.Answer{}
+		if err == nil {
+			answer, err = answerTo(q, body)
+		}
+		if err != nil {
+			answer = rein.Answer{Verbatim: true, Reason: fmt.Sprintf("Permission to use %s could not be obtained: %v.", q.Tool, err)}
+		}
+		q.Answer(answer)
+	}})
+}
+
+func answerTo(q rein.Question, body json.RawMessage) (rein.Answer, error) {
+	var word struct {
+		Behavior  string                  `json:"behavior"`
+		Input     json.RawMessage         `json:"updatedInput"`
+		Updates   []rein.PermissionUpdate `json:"updatedPermissions"`
+		Message   string                  `json:"message"`
+		Interrupt bool                    `json:"interrupt"`
+	}
+	if err := decode(body, &word); err != nil {
+		return rein.Answer{}, fmt.Errorf("the host's answer cannot be read: %w", err)
+	}
+	switch plan := gjson.GetBytes(word.Input, "plan"); {
+	case word.Behavior == "deny":
+		return rein.Answer{Reason: word.Message, Verbatim: true, EndTurn: word.Interrupt}, nil
+	case word.Behavior != "allow":
+		return rein.Answer{}, fmt.Errorf(`the host's "behavior" is %.40q, not allow or deny`, word.Behavior)
+	case q.Tool == exitPlan && plan.Exists() && strings.TrimSpace(plan.Str) != q.Plan:
+		// It is not the plan in the file that they have approved.
+		return rein.Answer{Verbatim: true, Reason: "The user has rewritten the plan. Put their version in the plan file, and call ExitPlanMode again:\n\n" + plan.Str}, nil
+	}
+	// Hosts that change nothing send an empty object as often as they send none.
+	if input := gjson.ParseBytes(word.Input); input.Type == gjson.Null || input.IsObject() && len(input.Map()) == 0 {
+		word.Input = nil
+	}
+	return rein.Answer{Allow: true, Input: word.Input, Updates: word.Updates}, nil
+}
+
+// dropQuestions withdraws the questions of a turn that is about to be interrupted.
+// An agent in the background goes on, and so do its questions.
+func (c *Conversation) dropQuestions() {
+	c.withdraw(func(a *ask) bool { return a.question != nil && a.question.AgentID == "" })
+}

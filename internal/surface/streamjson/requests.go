@@ -1,0 +1,249 @@
+package streamjson
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"maps"
+	"path/filepath"
+	"slices"
+
+	"github.com/google/uuid"
+	"github.com/tidwall/gjson"
+
+	"github.com/rein/rein"
+	"github.com/rein/rein/internal/safety/permission"
+	"github.com/rein/rein/internal/version"
+)
+
+// A request is a control request of the host's.
+type request struct{ id, body json.RawMessage }
+
+// arguments are the fields of every request but initialize.
+type arguments struct {
+	Subtype        string                     `json:"subtype"`
+	CancelQueued   bool                       `json:"cancel_queued"`
+	MessageUUID    string                     `json:"message_uuid"`
+	Mode           string                     `json:"mode"`
+	Model          string                     `json:"model"`
+	ThinkingTokens *int                       `json:"max_thinking_tokens"`
+	Settings       map[string]json.RawMessage `json:"settings"`
+	Title          string                     `json:"title"`
+	PromptID       string                     `json:"user_message_id"`
+	DryRun         bool                       `json:"dry_run"`
+	TaskID         string                     `json:"task_id"`
+	CallID         string                     `json:"tool_use_id"`
+	Server         string                     `json:"serverName"`
+	Enabled        *bool                      `json:"enabled"`
+	Servers        map[string]json.RawMessage `json:"servers"`
+	HostServer     string                     `json:"server_name"`
+	Message        json.RawMessage            `json:"message"`
+}
+
+// A handler answers a request, on the conversation's goroutine. Its answer may be
+// nil, or a [slow] that finds the answer out.
+type handler func(*Conversation, arguments) (answer any, err error)
+
+// A slow does the part of a request that may wait. It must not touch the conversation,
+// except in then, which it may return.
+type slow func() (answer any, then func(), err error)
+
+// A codedError has a code that hosts know.
+type codedError struct {
+	error
+	code string
+}
+
+func handlers() map[string]handler {
+	type c = Conversation
+	return map[string]handler{
+		"interrupt": (*c).interrupt, "cancel_async_message": (*c).cancelPrompt,
+		"set_permission_mode": (*c).setMode, "set_model": (*c).setModel, "set_max_thinking_tokens": (*c).setThinking,
+		"apply_flag_settings": (*c).applySettings, "rename_session": (*c).rename, "rewind_files": (*c).rewindFiles,
+		"stop_task": (*c).stopTask, "background_tasks": (*c).backgroundTasks, "get_task_output": (*c).taskOutput,
+		"mcp_status": (*c).serverStatus, "mcp_reconnect": (*c).reconnectServer, "mcp_toggle": (*c).toggleServer,
+		"mcp_set_servers": (*c).setServers, "mcp_message": (*c).serverMessage,
+		"get_context_usage": (*c).contextUsage, "get_session_cost": (*c).cost, "get_usage": (*c).usage, "reload_skills": (*c).reloadSkills,
+		"list_models": func(c *c, _ arguments) (any, error) { return object{"models": c.models()}, nil },
+		"reload_output_styles": func(c *c, _ arguments) (any, error) {
+			return object{"available_output_styles": c.session.OutputStyles()}, nil
+		},
+		"get_binary_version": func(*c, arguments) (any, error) { return object{"version": version.Number}, nil },
+	}
+}
+
+// serve gives a request its one response.
+func (c *Conversation) serve(r request) {
+	subtype := gjson.GetBytes(r.body, "subtype").Str
+	handle, isKnown := handlers()[subtype]
+	var args arguments
+	switch {
+	case subtype == "initialize":
+		c.initialize(r)
+	case !isKnown:
+		c.reply(r, nil, codedError{fmt.Errorf("rein has no control request of the subtype %.80q", subtype), "unsupported_request"})
+	case c.session == nil && !c.open():
+		c.reply(r, nil, context.Cause(c.life))
+	default:
+		if err := decode(r.body, &args); err != nil {
+			c.reply(r, nil, fmt.Errorf("%s: %w", subtype, err))
+			return
+		}
+		answer, err := handle(c, args)
+		if work, isSlow := answer.(slow); isSlow {
+			c.serveSlowly(r, work)
+			return
+		}
+		c.reply(r, answer, err)
+		c.tellMode()
+	}
+}
+
+func (c *Conversation) serveSlowly(r request, work slow) {
+	c.chore(func() func() {
+		answer, then, err := work()
+		return func() {
+			if then != nil {
+				then()
+			}
+			c.reply(r, answer, err)
+		}
+	})
+}
+
+func (c *Conversation) reply(r request, answer any, err error) {
+	if err == nil {
+		if answer == nil {
+			answer = object{}
+		}
+		c.respond(r, object{"subtype": "success", "response": answer})
+		return
+	}
+	failure := object{"subtype": "error", "error": capitalised(err.Error())}
+	if coded, ok := errors.AsType[codedError](err); ok {
+		failure["error_code"] = coded.code
+	}
+	c.respond(r, failure)
+}
+
+func (c *Conversation) respond(r request, response object) {
+	response["request_id"] = r.id
+	c.send(object{"type": "control_response", "response": response})
+}
+
+func (c *Conversation) interrupt(args arguments) (any, error) {
+	answer := object{}
+	if args.CancelQueued {
+		answer["cancelled"] = idsOf(c.cancelPrompts(every))
+	}
+	c.dropQuestions()
+	c.cancelTurn()
+	answer["still_queued"] = c.queue.ids()
+	return answer, nil
+}
+
+func (c *Conversation) cancelPrompt(args arguments) (any, error) {
+	cancelled := c.cancelPrompts(func(p *prompt) bool { return p.id != "" && p.id == args.MessageUUID })
+	return object{"cancelled": cancelled != nil}, nil
+}
+
+func (c *Conversation) cancelPrompts(match func(*prompt) bool) []*prompt {
+	cancelled := c.queue.remove(match)
+	for _, p := range cancelled {
+		c.tellOf(p, "cancelled")
+		delete(c.records, p.id) // It may be sent again.
+	}
+	return cancelled
+}
+
+func (c *Conversation) setMode(args arguments) (any, error) {
+	err := c.session.SetMode(args.Mode)
+	if errors.Is(err, permission.ErrBypassNotLaunched) {
+		err = codedError{err, "bypass_not_launched"}
+	}
+	return object{"mode": c.session.Status().Mode}, err
+}
+
+func (c *Conversation) setModel(args arguments) (any, error) {
+	if args.Model == "default" {
+		args.Model = ""
+	}
+	if err := c.session.SetModel(c.life, args.Model); err != nil {
+		return nil, err
+	}
+	model := c.session.Status().Model
+	c.replay("", "<local-command-stdout>The model is "+model+".</local-command-stdout>")
+	return object{"model": model}, nil
+}
+
+func (c *Conversation) setThinking(args arguments) (any, error) {
+	err := c.session.SetThinking(args.ThinkingTokens)
+	if err == nil {
+		c.changes.thinking = args.ThinkingTokens
+	}
+	return nil, err
+}
+
+// applySettings takes the few settings that a running session can change. It
+// refuses any other, since that might be a rule which the host relies on.
+func (c *Conversation) applySettings(args arguments) (any, error) {
+	for _, key := range slices.Sorted(maps.Keys(args.Settings)) {
+		if key != "model" && key != "effortLevel" {
+			return nil, fmt.Errorf("only model and effortLevel can change while rein runs: pass %.80q with --settings", key)
+		} else if err := decode(args.Settings[key], new(string)); err != nil {
+			return nil, fmt.Errorf("%s: %w", key, err)
+		}
+	}
+	if effort, isSet := args.Settings["effortLevel"]; isSet {
+		if err := c.session.SetEffort(gjson.ParseBytes(effort).Str); err != nil {
+			return nil, err
+		}
+	}
+	if model, isSet := args.Settings["model"]; isSet {
+		return c.setModel(arguments{Model: gjson.ParseBytes(model).Str})
+	}
+	return nil, nil
+}
+
+func (c *Conversation) rename(args arguments) (any, error) {
+	return nil, c.session.Rename(clipped(args.Title))
+}
+
+func (c *Conversation) reloadSkills(arguments) (any, error) {
+	names := c.session.ReloadSkills()
+	return object{"skills": slices.DeleteFunc(c.commands(), func(command object) bool { return !slices.Contains(names, command["name"].(string)) })}, nil
+}
+
+// rewindFiles waits for the running turn.
+func (c *Conversation) rewindFiles(args arguments) (any, error) {
+	session, id := c.session, cmp.Or(c.records[args.PromptID], args.PromptID)
+	if uuid.Validate(id) != nil { // A rewind would take anything else for a number, or for the start of a uuid.
+		return nil, fmt.Errorf(`"user_message_id" must be the uuid of a prompt, and no prompt has %.80q`, id)
+	}
+	jobs := session.Status().Jobs
+	return slow(func() (any, func(), error) {
+		report, err := session.Rewind(c.life, rein.RewindRequest{Prompt: id, KeepConversation: true, Preview: args.DryRun})
+		paths, added, removed := []string{}, 0, 0
+		for _, file := range report.Files {
+			paths, added, removed = append(paths, absolute(session.Status().Root, file.Path)), added+file.Added, removed+file.Removed
+		}
+		answer := object{"canRewind": true, "filesChanged": paths, "insertions": added, "deletions": removed,
+			"skippedLinks": 0, "conflicts": report.Conflicts, "not_covered": report.NotCovered}
+		return answer, func() {
+			for _, job := range jobs {
+				if _, runs := c.job(job.ID); !runs && !args.DryRun && err == nil {
+					c.jobStopped(job)
+				}
+			}
+		}, err
+	}), nil
+}
+
+func absolute(root, path string) string {
+	if filepath.IsAbs(path) {
+		return path
+	}
+	return filepath.Join(root, path)
+}

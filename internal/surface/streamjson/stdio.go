@@ -1,0 +1,84 @@
+package streamjson
+
+import (
+	"bufio"
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"time"
+)
+
+const (
+	// maxLineBytes has room for the largest document that a provider takes, in base64.
+	maxLineBytes = 64 << 20
+	// lastWords is how long the output may still take once the conversation has been cut short.
+	lastWords = time.Second
+)
+
+// Serve runs a conversation over two streams, with one message to a line. A line
+// that is refused ends it, and so does a write that takes longer than patience.
+// It may leave a read or a write of the streams pending.
+func Serve(ctx context.Context, config Config, in io.Reader, out io.Writer, patience time.Duration) error {
+	c := New(config)
+	ctx, cancel := context.WithCancelCause(ctx)
+	defer cancel(nil)
+	go func() {
+		if err := readLines(in, maxLineBytes, c.Receive); err != nil {
+			cancel(err)
+			return
+		}
+		c.EndInput()
+	}()
+	abandoned := make(chan struct{})
+	context.AfterFunc(ctx, func() { time.AfterFunc(lastWords, func() { close(abandoned) }) })
+	return c.Run(ctx, func(line []byte) error {
+		written := make(chan error, 1)
+		go func() {
+			_, err := out.Write(line)
+			written <- err
+		}()
+		select {
+		case err := <-written:
+			return err
+		case <-abandoned:
+			return context.Cause(ctx)
+		case <-time.After(patience):
+			return fmt.Errorf("the host has not read it for %v (REIN_HOST_WAIT_MS sets that)", patience)
+		}
+	})
+}
+
+// readLines passes on each line that is not blank, to keep. The last needs no line end.
+func readLines(in io.Reader, limit int, use func(line []byte) error) error {
+	reader := bufio.NewReaderSize(in, 64<<10)
+	for number, isLast := 1, false; !isLast; number++ {
+		line, err := readLine(reader, limit)
+		if isLast = errors.Is(err, io.EOF); isLast {
+			err = nil
+		}
+		if number == 1 {
+			line = bytes.TrimPrefix(line, []byte("\uFEFF"))
+		}
+		if line = bytes.TrimSpace(line); err == nil && len(line) > 0 {
+			err = use(line)
+		}
+		if err != nil {
+			return fmt.Errorf("line %d of the input: %w", number, err)
+		}
+	}
+	return nil
+}
+
+func readLine(reader *bufio.Reader, limit int) (line []byte, err error) {
+	for err = bufio.ErrBufferFull; errors.Is(err, bufio.ErrBufferFull); {
+		var piece []byte
+		piece, err = reader.ReadSlice('\n')
+		if piece = bytes.TrimSuffix(piece, []byte("\n")); len(line)+len(piece) > limit {
+			return nil, fmt.Errorf("it is longer than the limit of %d MiB: save large content to a file, and name that in the prompt", limit>>20)
+		}
+		line = append(line, piece...)
+	}
+	return line, err
+}
