@@ -23,6 +23,7 @@ type Model struct {
 	side     func(*Request) Reply
 	branches []*Branch
 	requests []*Request
+	forgets  bool
 	faults   []string
 	// signed maps each signature to the request that led to it.
 	signed map[string]string
@@ -51,6 +52,13 @@ func (m *Model) AnswerSide(answer func(*Request) Reply) {
 	m.side = answer
 }
 
+// Forget keeps no more requests, for a benchmark of memory.
+func (m *Model) Forget() {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	m.forgets = true
+}
+
 // Requests returns the requests so far.
 func (m *Model) Requests() []*Request {
 	m.mu.Lock()
@@ -74,7 +82,9 @@ func (m *Model) next(request *Request) Reply {
 	}
 	defer m.mu.Unlock()
 	script, requests := m.scriptFor(request)
-	*requests = append(*requests, request)
+	if !m.forgets {
+		*requests = append(*requests, request)
+	}
 	if fault == "" && len(*script) == 0 {
 		fault = "the script has no more replies"
 	}

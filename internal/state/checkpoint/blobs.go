@@ -29,6 +29,7 @@ type blobs struct {
 	mu    sync.RWMutex
 	where map[hash]location
 	usage usage
+	users map[*Store]bool
 	// generation rises whenever content may have gone from the store.
 	generation int
 
@@ -220,12 +221,6 @@ func syncFile(path string) error {
 		return err
 	}
 	return errors.Join(f.Sync(), f.Close())
-}
-
-func (b *blobs) close() error {
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	return b.closeFiles()
 }
 
 func (b *blobs) closeFiles() error {

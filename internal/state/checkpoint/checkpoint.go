@@ -42,6 +42,8 @@ type Config struct {
 	Skip []string
 	// Env locates the user's git configuration, for its ignore rules.
 	Env environ.Env
+	// Shared keeps one index in memory for all such Stores in Dir. Any other is as apart as a process.
+	Shared bool
 
 	MaxFileBytes  int64
 	MaxStoreBytes int64
@@ -85,8 +87,12 @@ func New(config Config) *Store {
 	config.MaxFileBytes = min(cmp.Or(config.MaxFileBytes, defaultMaxFileBytes), largestFileBytes)
 	config.MaxStoreBytes = cmp.Or(config.MaxStoreBytes, defaultMaxStoreBytes)
 	config.MaxFiles = cmp.Or(config.MaxFiles, defaultMaxFiles)
+	content := &blobs{dir: config.Dir}
+	if config.Shared {
+		content = sharedBlobs(config.Dir)
+	}
 	return &Store{
-		config: config, blobs: &blobs{dir: config.Dir}, owner: rand.Text(),
+		config: config, blobs: content, owner: rand.Text(),
 		roots: map[string]*root{}, told: map[string]bool{}, noted: map[gap]bool{},
 	}
 }
@@ -111,7 +117,7 @@ func (s *Store) Close() error {
 		s.end(context.Background(), s.windows[0])
 	}
 	if s.ownerLock == nil {
-		return nil
+		return s.blobs.detach(s)
 	}
 	lock, err := s.lock(context.Background(), (*flock.Flock).TryRLockContext)
 	if err == nil {
@@ -120,7 +126,7 @@ func (s *Store) Close() error {
 		}
 		err = errors.Join(s.blobs.flush(), s.flushBacklog(), lock.Unlock())
 	}
-	err = errors.Join(err, s.blobs.close(), s.ownerLock.Unlock())
+	err = errors.Join(err, s.blobs.detach(s), s.ownerLock.Unlock())
 	_ = os.Remove(s.ownerLock.Path()) // Collection clears what is left.
 	s.ownerLock = nil
 	return err
@@ -183,6 +189,7 @@ func (s *Store) lock(ctx context.Context, try func(*flock.Flock, context.Context
 	if err != nil {
 		return nil, err
 	}
+	s.blobs.attach(s)
 	if err := s.blobs.refresh(); err != nil {
 		return nil, errors.Join(err, lock.Unlock())
 	}

@@ -84,7 +84,7 @@ func eachSeed(t *testing.T, test func(*testing.T, vandal)) {
 	for seed := range *seeds {
 		t.Run(fmt.Sprint(seed), func(t *testing.T) {
 			t.Parallel()
-			v := vandal{newWorld(t), rand.New(rand.NewPCG(seed, 0))}
+			v := vandal{newWorld(t, func(c *Config) { c.Shared = seed%2 == 1 }), rand.New(rand.NewPCG(seed, 0))}
 			for range 12 {
 				v.shell()
 			}

@@ -68,7 +68,7 @@ func (s *Store) Remove(ctx context.Context, sessionIDs ...string) error {
 	}
 	defer lock.Close()
 	if s.ownerLock == nil {
-		defer s.blobs.close()
+		defer s.blobs.detach(s) //nolint:errcheck // Collection has synced what it wrote.
 	}
 	for _, id := range sessionIDs {
 		if id == s.config.SessionID {

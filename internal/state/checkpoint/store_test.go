@@ -19,6 +19,7 @@ func (w *world) other(name string) *world {
 	work := filepath.Join(w.top, name)
 	must(w.t, os.MkdirAll(work, 0o755))
 	other := worldAt(w.t, w.top, func(c *Config) {
+		c.Shared = w.config.Shared
 		c.SessionID, c.MaxStoreBytes, c.Folders = name, w.config.MaxStoreBytes, func() []string { return []string{work} }
 	})
 	other.work = work
@@ -46,7 +47,10 @@ func (w *world) spoil(pattern, old, replacement string) {
 }
 
 func TestContentIsStoredOnceAndCollected(t *testing.T) {
-	w := newWorld(t)
+	apartAndShared(t, contentIsStoredOnceAndCollected)
+}
+
+func contentIsStoredOnceAndCollected(t *testing.T, w *world) {
 	other := w.other("other")
 	w.sh("echo shared-text | tee a b ../other/a; echo private-text >c")
 	w.Mark("p")
@@ -109,8 +113,9 @@ func TestOldSessionsMakeRoom(t *testing.T) {
 	}
 }
 
-func TestSessionsAndCollectionAtOnce(t *testing.T) {
-	w := newWorld(t)
+func TestSessionsAndCollectionAtOnce(t *testing.T) { apartAndShared(t, sessionsAndCollectionAtOnce) }
+
+func sessionsAndCollectionAtOnce(t *testing.T, w *world) {
 	sessions := []*world{w.other("one"), w.other("two")}
 	var running sync.WaitGroup
 	for _, s := range sessions {
@@ -200,4 +205,29 @@ func FuzzStoredData(f *testing.F) {
 			}
 		}
 	})
+}
+
+// apartAndShared runs a test with stores that are like processes, and with those of one process.
+func apartAndShared(t *testing.T, test func(*testing.T, *world)) {
+	t.Run("apart", func(t *testing.T) { test(t, newWorld(t)) })
+	t.Run("shared", func(t *testing.T) { test(t, newWorld(t, func(c *Config) { c.Shared = true })) })
+}
+
+func TestASharedIndexOutlivesTheStoreThatOpenedIt(t *testing.T) {
+	w := newWorld(t, func(c *Config) { c.Shared = true })
+	w.sh("echo before >a")
+	first := w.other("first")
+	first.agent("true")
+	w.Mark("p")
+	w.AroundCommand(t.Context(), "call", nil, func() {
+		must(t, first.Close())
+		w.sh("echo after >a")
+	})
+	if first.blobs != w.blobs {
+		t.Error("the index is in memory twice")
+	}
+	w.config.Shared = false // As a later process.
+	w.restart()
+	w.rewind("p")
+	w.wantOutput("cat a", "before")
 }
