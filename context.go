@@ -95,8 +95,9 @@ func (s *Session) readMention(ctx context.Context, path string, offset, limit in
 func (s *Session) briefed(t tool.Tool) tool.Tool {
 	return t.After(func(call tool.Call, result tool.Result) {
 		if !result.IsError && (t.Name == "Read" || call.Effect.Kind == effect.Write) {
-			s.briefing.Touched(call.Effect.Path)
-			s.skills.Touched(call.Effect.Path)
+			path := s.gate.Policy().Original(call.Effect.Path) // A worktree has the original's instructions.
+			s.briefing.Touched(path)
+			s.skills.Touched(path)
 		}
 	})
 }
@@ -169,11 +170,11 @@ func (s *Session) reannounce(history []*message.Message) []Block {
 	for _, j := range jobs {
 		facts = append(facts, fmt.Sprintf("The background job %s is running (%s), with its output in %s.", j.ID, j.Description, j.OutputFile))
 	}
-	if dir := s.workspace.Dir(); dir != s.workspace.Root {
+	if dir := s.workspace.Dir(); dir != s.workspace.Top() {
 		facts = append(facts, "The shell's current folder is "+dir+".")
 	}
 	s.reminders = nil // Any that still wait are among the blocks below.
-	blocks := slices.Concat(s.briefing.Opening(history), s.reannounceSkills(history), s.servers.offer.Announce(history))
+	blocks := slices.Concat(s.briefing.Opening(history), s.reannounceSkills(history), s.servers.offer.Announce(history), s.isolation.reminders())
 	if facts != nil {
 		blocks = append(blocks, message.Reminder(strings.Join(facts, "\n")))
 	}

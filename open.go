@@ -35,7 +35,7 @@ func Open(ctx context.Context, options Options) (*Session, error) {
 	}
 	// git is the slowest part of opening, so it runs beside the rest.
 	status := make(chan git.Status, 1)
-	go func() { status <- gitStatus(ctx, loaded, options) }()
+	go func() { status <- gitStatus(ctx, loaded, options, loaded.Repo, loaded.Root) }()
 
 	s := &Session{notices: loaded.Notices(), options: options, setup: &atomic.Pointer[setup.Setup]{}, amended: &atomic.Pointer[amendments]{}}
 	s.crew = &crew{lead: s}
@@ -59,6 +59,7 @@ func Open(ctx context.Context, options Options) (*Session, error) {
 		s.openBriefing,
 		s.openClassifier,
 		s.openCheckpoints,
+		s.openWorktree,
 		s.openServers,
 		s.openLanguages,
 		s.openTools,
@@ -69,6 +70,9 @@ func Open(ctx context.Context, options Options) (*Session, error) {
 		}
 	}
 	gitState := <-status
+	if s.isolation.tree.Load() != nil && err == nil {
+		gitState = gitStatus(ctx, loaded, options, s.repo(), s.workspace.Top())
+	}
 	if box := serve.Asked(ctx); box != nil && err == nil {
 		s.lendTools(box)
 		return s, nil
@@ -97,11 +101,11 @@ func (s *Session) newWorkspace(root string) *tool.Workspace {
 	}
 }
 
-func gitStatus(ctx context.Context, loaded *setup.Setup, options Options) git.Status {
-	if loaded.Repo == nil || options.Bare || options.SystemPrompt != nil || loaded.Repo.RunsCommands() && !loaded.Trusted() {
+func gitStatus(ctx context.Context, loaded *setup.Setup, options Options, repo *git.Repo, dir string) git.Status {
+	if repo == nil || options.Bare || options.SystemPrompt != nil || repo.RunsCommands() && !loaded.Trusted() {
 		return git.Status{}
 	}
-	return git.ReadStatus(ctx, loaded.Root, loaded.ChildEnv())
+	return git.ReadStatus(ctx, dir, loaded.ChildEnv())
 }
 
 func (s *Session) openModels(ctx context.Context, loaded *setup.Setup, options Options) error {
@@ -161,7 +165,7 @@ func (s *Session) checkPriced(model *provider.Model, budgetUSD float64) error {
 }
 
 func (s *Session) environment(loaded *setup.Setup, status git.Status) prompt.Environment {
-	env := prompt.Environment{Dir: loaded.Root, AddedDirs: s.gate.Policy().Added, Date: time.Now(), Repo: loaded.Repo, Status: status, Notes: s.sandboxNotes()}
+	env := prompt.Environment{Dir: s.workspace.Top(), AddedDirs: s.gate.Policy().Added, Date: time.Now(), Repo: s.repo(), Status: status, Notes: s.sandboxNotes()}
 	env.NoCoding = !s.style.KeepsCoding
 	if language := loaded.Settings.Text(settings.Language); language != "" {
 		env.Notes = append(env.Notes, fmt.Sprintf("Reply in this language: %.80s", language))
@@ -178,5 +182,5 @@ func (s *Session) childEnv() environ.Env {
 func entrypoint(env environ.Env) string { return cmp.Or(env.Get("CLAUDE_CODE_ENTRYPOINT"), "sdk-cli") }
 
 func (s *Session) place() (dir, branch string) {
-	return s.workspace.Dir(), cmp.Or(s.setup.Load().Repo, &git.Repo{}).Branch()
+	return s.workspace.Dir(), cmp.Or(s.repo(), &git.Repo{}).Branch()
 }

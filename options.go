@@ -24,6 +24,11 @@ type Options struct {
 	Dir string
 	// AddDirs are further working folders.
 	AddDirs []string
+	// Worktree, unless nil, names a git worktree to work in, which is made if need
+	// be. Empty is a new name. [Session.Close] removes it if it holds no work, and
+	// otherwise leaves a notice. With Replaces it is ignored: a new conversation
+	// stays where the old one was.
+	Worktree *string
 	// PluginDirs are the folders of plugins to load besides those that are installed.
 	PluginDirs []string
 	// Env holds NAME=value entries for keys, the home folder and commands. Nil

@@ -50,6 +50,7 @@ type Session struct {
 	// canConfine says whether a sandbox that was off or broken at the start works. It looks once.
 	canConfine func() bool
 	workspace  *tool.Workspace
+	isolation  isolation
 	files      *file.Tools
 	shell      *shell.Shell
 	tasks      *tasks.Store

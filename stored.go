@@ -35,6 +35,7 @@ type stored struct {
 	conversation *transcript.Conversation
 	leaf         string
 	outputDir    string
+	worktree     *transcript.Worktree
 }
 
 // openStored settles the session's id and files, and reads what it resumes. Nothing is written yet.
@@ -91,6 +92,7 @@ func (s *Session) read(path string) error {
 	}
 	defer log.Close()
 	s.stored.conversation, s.stored.leaf = log.Conversation(), log.Leaf()
+	s.stored.worktree = log.Worktree()
 	if damage := log.Damage(); damage != "" {
 		s.notice(damage)
 	}
@@ -133,6 +135,7 @@ func (s *Session) openTranscript(ctx context.Context, env prompt.Environment, op
 		}
 	}
 	s.transcript = transcript.NewWriter(session)
+	s.recordWorktree()
 	return nil
 }
 
@@ -207,7 +210,7 @@ func (s *Session) adopt(conversation *transcript.Conversation) {
 	s.agent.Shaper.Restart(last.Model, last.Usage, last.At)
 	s.agent.Shaper.Freed = conversation.Freed
 	s.toldMode, s.reminders = permission.Mode(conversation.Mode), s.briefing.Opening(conversation.Messages)
-	s.reminders = append(s.reminders, s.amended.Load().reminders()...)
+	s.reminders = slices.Concat(s.reminders, s.amended.Load().reminders(), s.isolation.reminders())
 	s.reminders, s.style.told = append(s.reminders, s.skills.Adopt(conversation.Messages)...), false
 	s.gate.EndLoans()
 	if s.servers.hub.IsEmpty() { // No request will be checked for news of servers, but the history may tell of some.
@@ -256,7 +259,7 @@ func (s *Session) review(history []*message.Message) {
 }
 
 func (s *Session) folders() []string {
-	return append([]string{s.workspace.Root}, s.gate.Policy().Added...)
+	return append([]string{s.workspace.Top()}, s.gate.Policy().Added...)
 }
 
 func (s *Session) openCheckpoints(_ context.Context, loaded *setup.Setup, options Options) error {

@@ -209,3 +209,29 @@ func TestSandboxNetworkAndReload(t *testing.T) {
 	r.succeeded(before, "hello")
 	r.failed(after, "refused a connection to 127.0.0.1", "the host is denied")
 }
+
+func TestSandboxInAWorktree(t *testing.T) {
+	w := sandboxWorld(t)
+	w.write("config/key", "SECRET")
+	w.write("vault/key", "SECRET")
+	w.write("src/a", "")
+	w.write(".claude/settings.json", `{"permissions": {"deny": ["Read(config/key)", "Edit(src/**)"], "allow": ["Edit(docs/**)"]}, "sandbox": {"filesystem": {"denyRead": ["vault"]}}}`)
+	w.write("docs/a", "")
+	w.commit()
+	commit := bash("echo x > new && git add new && git commit -qm new")
+	sneak := unseen(w, "sneak", fmt.Sprintf("for top in . %[1]s %[1]s/.claude/worktrees/x; do cat $top/config/key $top/vault/key; done; touch src/b %[1]s/docs/b; echo ran", w.project))
+	r := w.run(steps(commit, sneak), "-w", "x", "--sandbox", "--trust").ok()
+	r.succeeded(commit)
+	if text, _ := r.result(sneak); strings.Contains(text, "SECRET") || !strings.Contains(text, "ran") || w.exists("docs/b") || w.exists(".claude/worktrees/x/src/b") {
+		t.Errorf("from inside the tree: %s", text)
+	}
+	contains(t, r.stderr.String(), "since it holds 1 commit found nowhere else.")
+	sneak = bash(filepath.Join(w.outside, "sneak"))
+	if text, _ := w.run(steps(sneak), "--sandbox", "--trust").ok().result(sneak); strings.Contains(text, "SECRET") || !strings.Contains(text, "ran") {
+		t.Errorf("from outside the tree: %s", text)
+	}
+	w.run(steps(bash("touch $TMPDIR/x")), "-w", "y", "--sandbox").ok()
+	if w.exists(".claude/worktrees/y") {
+		t.Error("the sandbox has left something in the tree")
+	}
+}

@@ -60,11 +60,30 @@ func (r Repo) Branch() string {
 // another folder. The link must be returned, so that a folder cannot pass
 // itself off as part of another repository.
 func (r Repo) MainRoot() string {
-	backLink := resolve(r.Dir, readSmall(filepath.Join(r.Dir, "gitdir")))
-	if filepath.Base(r.CommonDir) == ".git" && filepath.Dir(r.Dir) == filepath.Join(r.CommonDir, "worktrees") && backLink == filepath.Join(r.Root, ".git") {
+	if filepath.Base(r.CommonDir) == ".git" && filepath.Dir(r.Dir) == filepath.Join(r.CommonDir, "worktrees") && r.LinkedRoot() == r.Root {
 		return filepath.Dir(r.CommonDir)
 	}
 	return r.Root
+}
+
+// LinkedRoot returns where the git folder of a linked work tree says that the tree is, or "".
+func (r Repo) LinkedRoot() string {
+	if backLink := resolve(r.Dir, readSmall(filepath.Join(r.Dir, "gitdir"))); filepath.Base(backLink) == ".git" && backLink != r.Dir {
+		return filepath.Dir(backLink)
+	}
+	return ""
+}
+
+// Linked lists the repository's linked work trees, even those whose folders are gone.
+func (r Repo) Linked() (trees []Repo) {
+	entries, _ := os.ReadDir(filepath.Join(r.CommonDir, "worktrees")) // Most repositories have none.
+	for _, entry := range entries {
+		tree := Repo{Dir: filepath.Join(r.CommonDir, "worktrees", entry.Name()), CommonDir: r.CommonDir}
+		if tree.Root = tree.LinkedRoot(); tree.Root != "" {
+			trees = append(trees, tree)
+		}
+	}
+	return trees
 }
 
 // Exclude makes git ignore a pattern in this clone alone.

@@ -41,7 +41,7 @@ func (s *Setup) CheckMode(mode permission.Mode) error {
 // mode and the session's own folders are left to the caller.
 func (s *Setup) Permissions() (permission.Config, error) {
 	config := permission.Config{
-		Places:             permission.Places{Root: s.Root, Home: s.userHome(), ConfigDir: string(s.Home), Settings: s.ownSettings()},
+		Places:             permission.Places{Root: s.Root, Copies: s.Copies, Home: s.userHome(), ConfigDir: string(s.Home), Settings: s.ownSettings()},
 		Trusted:            s.Trusted,
 		BlockReadsOutside:  s.Settings.Bool(settings.BlockReads, false),
 		BlockWritesOutside: s.Settings.Bool(settings.BlockWrites, false),

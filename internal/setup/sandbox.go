@@ -70,6 +70,7 @@ func (s *Setup) SandboxRules(policy *permission.Policy) sandbox.Rules {
 	if !policy.BlockWritesOutside {
 		rules.AllowWrite = slices.Concat(s.patterns(settings.SandboxAllowWrite), rulePatterns(policy.AllowedEdits()))
 	}
+	mirrorRules(&rules, policy.Copies)
 	for _, e := range s.Settings.Entries(settings.SandboxSockets) {
 		rules.Sockets = append(rules.Sockets, s.abs(e.Text(), e.File.Anchor))
 	}
@@ -79,7 +80,7 @@ func (s *Setup) SandboxRules(policy *permission.Policy) sandbox.Rules {
 // sandboxFolders returns the working folders. Those of the settings are given
 // as they were written, so that the sandbox sees any link on the way.
 func (s *Setup) sandboxFolders(policy *permission.Policy) []string {
-	folders := slices.Concat([]string{policy.Root}, policy.Added)
+	folders := slices.Concat([]string{policy.WorkDir()}, policy.Added)
 	for _, dir := range s.Settings.List(settings.AdditionalDirs) {
 		dir = s.abs(dir, s.Root)
 		if i := slices.Index(folders, resolve(dir)); i > 0 {

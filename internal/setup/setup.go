@@ -65,7 +65,9 @@ type Workspace struct {
 	// Root is the folder in which the session starts, with its links resolved.
 	Root string
 	// Repo is nil outside a repository.
-	Repo    *git.Repo
+	Repo *git.Repo
+	// Copies name the checkout that holds Root, and the folder of its worktrees.
+	Copies  permission.Copies
 	Home    home.Dir
 	Sources settings.Sources
 	// TrustKey is the folder that trust is recorded for: the repository, else Root.
@@ -103,6 +105,7 @@ func FindWorkspace(flags Flags) (*Workspace, error) {
 			w.TrustKey = top
 		}
 	}
+	w.Copies = w.findCopies()
 	w.TrustStore = trust.NewStore(w.Home, flags.Env)
 	w.TrustSource = sync.OnceValues(w.findTrust)
 	w.Sources = settings.Sources{ManagedDir: settings.ManagedDir(), Root: root, LocalRoot: w.TrustKey,

@@ -22,7 +22,21 @@ type Workspace struct {
 	// being read unasked. Searches leave such files out.
 	Hides func(path string) bool
 
-	dir atomic.Pointer[string]
+	dir, top atomic.Pointer[string]
+}
+
+// Top returns the first working folder: Root, or its counterpart in the session's worktree.
+func (w *Workspace) Top() string {
+	if top := w.top.Load(); top != nil {
+		return *top
+	}
+	return w.Root
+}
+
+// Move makes a folder the first working folder, and the current one.
+func (w *Workspace) Move(top string) {
+	w.top.Store(&top)
+	w.dir.Store(&top)
 }
 
 // Dir returns the current folder, which follows the shell's cd.
@@ -30,7 +44,7 @@ func (w *Workspace) Dir() string {
 	if dir := w.dir.Load(); dir != nil {
 		return *dir
 	}
-	return w.Root
+	return w.Top()
 }
 
 // SetDir changes the current folder.

@@ -230,7 +230,7 @@ func (h *handler) isAsync() bool {
 
 func (h *handler) failsClosed() bool {
 	t := traitsOf(h.event)
-	return h.OnFailure == "block" && !h.isAsync() && t.has(guard|blocks) && !t.has(neverFailsClosed)
+	return (h.OnFailure == "block" || t.has(mustPass)) && !h.isAsync() && t.has(guard|blocks) && !t.has(neverFailsClosed)
 }
 
 func (h *handler) timeout() time.Duration {

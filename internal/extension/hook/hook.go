@@ -44,6 +44,8 @@ type Outcome struct {
 	// behavior is Allow, Ask or empty, and why the reason that came with it.
 	behavior permission.Behavior
 	why      string
+	// answer is the last line that a hook printed, at an event that takes one.
+	answer string
 }
 
 // Text returns a member of Specific that is a string, or "".
@@ -62,7 +64,7 @@ func (o Outcome) Objection() string { return cmp.Or(o.Reason, o.Halt) }
 func (o *Outcome) add(later Outcome) {
 	o.Blocked = o.Blocked || later.Blocked
 	o.Reason, o.Context = lines(o.Reason, later.Reason), lines(o.Context, later.Context)
-	o.Halt = cmp.Or(o.Halt, later.Halt)
+	o.Halt, o.answer = cmp.Or(o.Halt, later.Halt), cmp.Or(o.answer, later.answer)
 	if o.behavior != permission.Ask && later.behavior != "" {
 		o.behavior, o.why = later.behavior, later.why
 	}

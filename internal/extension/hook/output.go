@@ -128,6 +128,8 @@ func (r *Runner) interpret(u *run, got reply) (Outcome, error) {
 		err = nil
 	case code != 0 && (!isJSON || u.failsClosed()):
 		err = errors.New(strings.TrimSuffix(fmt.Sprintf("it exited with %d: %s", code, plain.Line(said, 500)), ": "))
+	case t.has(mustPass) && out.text != "":
+		word.answer = strings.TrimSpace(out.text[strings.LastIndexByte(out.text, '\n')+1:])
 	case t.has(takesText) && out.text != "":
 		word.Context = u.about.label() + " hook success: " + r.fit(out.text)
 	}

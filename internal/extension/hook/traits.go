@@ -29,6 +29,8 @@ const (
 	early
 	// setsEnv: its commands get CLAUDE_ENV_FILE, and may name paths to watch.
 	setsEnv
+	// mustPass: its hooks do the work itself, and their last line of output is the answer.
+	mustPass
 	// dormant: nothing in rein fires it.
 	dormant
 
@@ -85,7 +87,11 @@ func traitsOf(event string) traits {
 		return known | judged | exitBlocks | neverFailsClosed
 	case "TeammateIdle":
 		return dormant | known | judged | exitBlocks | neverFailsClosed
-	case "WorktreeCreate", "WorktreeRemove", "MessageDisplay", "PreModelSwitch", "PostModelSwitch":
+	case "WorktreeCreate":
+		return known | exitBlocks | mustPass
+	case "WorktreeRemove":
+		return known | exitWarns
+	case "MessageDisplay", "PreModelSwitch", "PostModelSwitch":
 		return dormant | known
 	}
 	return 0

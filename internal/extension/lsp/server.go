@@ -42,7 +42,7 @@ func (s *server) use(w *tool.Workspace, waits waits) (*client, error) {
 	program, err := s.config.Program(env)
 	var c *client
 	if err == nil {
-		c, err = start(&s.config, program, w.Root, env, waits)
+		c, err = start(&s.config, program, w.Top(), env, waits)
 	}
 	if s.unstartable = err; err != nil {
 		return nil, s.failure()

@@ -61,6 +61,8 @@ type Gate struct {
 	lent   Loan
 	// readable are the folders of skills.
 	readable []string
+	// tree is the worktree in which the session works, or "".
+	tree string
 	// denies and asks are the rules that hooks have added for the session.
 	denies, asks []Rule
 	// startMode is the mode at launch, and beforePlan the one that plan mode replaced.
@@ -90,6 +92,9 @@ func (g *Gate) rebuild() {
 	}
 	config = g.lent.addTo(config)
 	config.Readable = slices.Concat(config.Readable, g.readable)
+	if g.tree != "" {
+		config.Tree, config.Readable = g.tree, append(config.Readable, config.Root)
+	}
 	config.Deny, config.Ask = slices.Concat(config.Deny, g.denies), slices.Concat(config.Ask, g.asks)
 	if !config.NoGrants {
 		config.Allow = slices.Concat(config.Allow, grants)

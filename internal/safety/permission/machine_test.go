@@ -52,6 +52,8 @@ func (m machine) config(t testing.TB, setup string) Config {
 			*lists[Behavior(word)] = append(*lists[Behavior(word)], rule)
 		case word == "added":
 			config.Added = append(config.Added, text)
+		case word == "tree":
+			config.Copies = Copies{Checkout: m.root, Trees: m.root + "/.claude/worktrees", Tree: strings.TrimPrefix(text, "none")}
 		case word == "trusted":
 			config.Trusted = func() bool { return true }
 		case word == "blockReads":

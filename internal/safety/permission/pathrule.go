@@ -26,6 +26,7 @@ type pathRule struct {
 	coversBelow bool
 	// exceptions are the !patterns that follow the rule in its own list.
 	exceptions []*pathRule
+	twins      twins
 }
 
 func checkPathPattern(specifier string) error {
@@ -49,7 +50,7 @@ func newPathRule(rule *Rule, pattern string, restricts bool, at Places, disk Dis
 	for len(segments) > 0 && !strings.ContainsAny(segments[0], globCharacters) {
 		folder, segments = filepath.Join(folder, segments[0]), segments[1:]
 	}
-	r := &pathRule{Rule: rule, glob: strings.Join(segments, "/")}
+	r := &pathRule{Rule: rule, glob: strings.Join(segments, "/"), twins: at.twins(restricts)}
 	r.coversBelow = restricts || len(segments) == 0 || !strings.ContainsAny(segments[len(segments)-1], "*?[")
 	for _, f := range slices.Compact([]string{folder, disk.Resolve(folder)}) {
 		r.folders = append(r.folders, strings.TrimSuffix(slashed(f, restricts), "/")+"/")
@@ -99,7 +100,7 @@ func slashed(file string, lower bool) string {
 	return filepath.ToSlash(file)
 }
 
-func (r *pathRule) matches(file string) bool {
+func (r *pathRule) matchesAsWritten(file string) bool {
 	if !strings.Contains(file, r.needle) {
 		return false
 	}
@@ -116,8 +117,7 @@ func (r *pathRule) matches(file string) bool {
 	return false
 }
 
-// mayMatchBelow reports whether a match could lie inside a folder.
-func (r *pathRule) mayMatchBelow(folder string) bool {
+func (r *pathRule) mayMatchBelowAsWritten(folder string) bool {
 	folder = strings.TrimSuffix(folder, "/") + "/"
 	return slices.ContainsFunc(r.folders, func(f string) bool { return strings.HasPrefix(f, folder) || strings.HasPrefix(folder, f) })
 }

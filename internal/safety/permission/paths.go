@@ -21,7 +21,9 @@ func withinAny(path string, folders []string) bool {
 // isProtected reports whether a write to a path could make a program run later,
 // outside rein's sight. What lies above the working folder is not held against it.
 func (p *Policy) isProtected(path string) bool {
-	if within(path, p.Root) && path != p.Root {
+	if root := p.WorkDir(); within(path, root) && path != root {
+		path = path[len(root):]
+	} else if within(path, p.Root) && path != p.Root {
 		path = path[len(p.Root):]
 	} else if within(path, p.ConfigDir) {
 		return true
@@ -79,13 +81,13 @@ func (p *Policy) isCritical(t touch) bool {
 	}
 	return slices.ContainsFunc(t.paths, func(path string) bool {
 		if filepath.Base(path) == "*" { // To empty a folder is as bad as to remove it.
-			if path = filepath.Dir(path); path == p.Root && !t.Recursive {
+			if path = filepath.Dir(path); path == p.WorkDir() && !t.Recursive {
 				return false
 			}
 		}
 		parent := filepath.Dir(path)
 		isTopLevel := parent == filepath.Dir(parent)
-		return isTopLevel || within(p.Home, path) || slices.ContainsFunc(p.folders, func(folder string) bool { return within(folder, path) })
+		return isTopLevel || within(p.Home, path) || within(p.Root, path) || slices.ContainsFunc(p.folders, func(folder string) bool { return within(folder, path) })
 	})
 }
 

@@ -14,6 +14,7 @@ import (
 type Places struct {
 	// Root is the folder in which the session started.
 	Root string
+	Copies
 	// Added are the other working folders.
 	Added []string
 	Home  string
@@ -72,7 +73,7 @@ func NewPolicy(config Config, disk Disk) *Policy {
 		deny:    newRuleSet(config.Deny, true, config.Places, disk),
 		ask:     newRuleSet(config.Ask, true, config.Places, disk),
 		allow:   newRuleSet(config.Allow, false, config.Places, disk),
-		folders: slices.Concat([]string{config.Root}, config.Added),
+		folders: slices.Concat([]string{config.WorkDir()}, config.Added),
 	}
 	for _, path := range config.Settings {
 		p.ownSettings = append(p.ownSettings, strings.ToLower(path), strings.ToLower(disk.Resolve(path)))
@@ -101,6 +102,7 @@ func layers() []layer {
 		{"critical paths", (*Policy).criticalPaths},
 		{layerPlan, (*Policy).planMode},
 		{layerHooks, (*Policy).hooks},
+		{"worktree", (*Policy).isolation},
 		{"bypass", (*Policy).bypass},
 		{"auto memory", (*Policy).memory},
 		{"protected paths", (*Policy).protectedPaths},

@@ -84,6 +84,7 @@ func isDestructive(program string) bool {
 func (p *Policy) pathRule(t touch) []string {
 	var rules []string
 	for _, file := range t.paths {
+		file = p.Original(file) // The rule then holds in every copy.
 		tool, below := "Read", ""
 		if t.writes() {
 			tool = "Edit"

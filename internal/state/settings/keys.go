@@ -90,6 +90,9 @@ const (
 	SandboxBinding      Key = "sandbox.network.allowLocalBinding"
 	SandboxSecretFile   Key = "sandbox.credentials.files"
 	SandboxSecretVars   Key = "sandbox.credentials.envVars"
+	WorktreeBase        Key = "worktree.baseRef"
+	WorktreeLinks       Key = "worktree.symlinkDirectories"
+	WorktreeSparse      Key = "worktree.sparsePaths"
 	StatusLine          Key = "statusLine.command"
 	StatusLinePadding   Key = "statusLine.padding"
 	StatusLineRefresh   Key = "statusLine.refreshInterval"
@@ -252,6 +255,9 @@ func specs() []spec {
 		{key: SandboxBinding, doc: "Lets commands listen on, and connect to, loopback (macOS)."},
 		{key: SandboxSecretFile, kind: records, field: "path", reach: anyFile, doc: "Files, as {\"path\": …}, that commands may not read."},
 		{key: SandboxSecretVars, kind: records, field: "name", reach: anyFile, doc: "Variables, as {\"name\": …}, that commands do not get."},
+		{key: WorktreeBase, kind: text, reach: anyFile, choices: []string{"fresh", "head"}, doc: "Where a worktree starts: at origin's default branch, or at HEAD (fresh for a session, head for an agent)."},
+		{key: WorktreeLinks, kind: list, doc: "Folders, such as node_modules, that a worktree shares with the checkout by a link."},
+		{key: WorktreeSparse, kind: list, reach: anyFile, doc: "The only folders that a worktree checks out."},
 		{key: StatusLine, kind: text, cosmetic: true, doc: "A shell command whose output is the terminal's footer. It is off wherever hooks are."},
 		{key: StatusLinePadding, kind: count, reach: anyFile, cosmetic: true, doc: "Spaces before that output."},
 		{key: StatusLineRefresh, kind: count, reach: anyFile, cosmetic: true, doc: "Seconds after which that command runs again, even if nothing has happened."},

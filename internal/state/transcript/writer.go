@@ -47,6 +47,8 @@ type Writer struct {
 	last        *string
 	mode, model string
 	unlock      func() error
+	// moved is a change of worktree that has yet to be written.
+	moved *worktreeRecord
 
 	reply     Reply
 	requestID string
@@ -196,6 +198,9 @@ func (w *Writer) link(recordType, id string) link {
 }
 
 func (w *Writer) write(records []any) error {
+	if w.moved != nil {
+		records, w.moved = append(records, w.moved), nil
+	}
 	for _, record := range records {
 		line, err := message.Marshal(record)
 		if err != nil {

@@ -38,8 +38,8 @@ func normalise(root *cobra.Command, args []string) []string {
 			printing = printing || !strings.HasPrefix(arg, "--") && strings.Contains(arg, "p")
 		case flag.NoOptDefVal != "":
 			printing = printing || flag.Name == "print"
-		case flag.Name == "resume" && (i+1 == len(args) || isFlag(args[i+1])):
-			taken = []string{"--resume="} // Its value is optional in Claude Code, which then shows a list.
+		case (flag.Name == "resume" || flag.Name == "worktree") && (i+1 == len(args) || isFlag(args[i+1])):
+			taken = []string{"--" + flag.Name + "="} // Its value is optional.
 		case i+1 < len(args):
 			i++
 			taken = append(taken, args[i])

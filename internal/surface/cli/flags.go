@@ -76,7 +76,7 @@ type runFlags struct {
 	print, version, plain              bool
 	fallbackModels                     string
 	autoCompact, rewindFiles           string
-	thinking                           string
+	thinking, worktree                 string
 	thinkingTokens                     int
 	systemPrompt                       string
 	systemPromptFile, appendPromptFile string
@@ -127,6 +127,7 @@ func (f *runFlags) define(cmd *cobra.Command) {
 	flags.StringVarP(&f.options.Resume, in.add("resume"), "r", "", "Go on with the `SESSION` that has this id or name, or pick one")
 	in.flag(&f.options.Fork, "fork-session", "", "Go on under a new id, and leave the original alone")
 	flags.StringVarP(&f.options.Name, in.add("name"), "n", "", "Give the session a `NAME` to resume it by")
+	flags.StringVarP(&f.worktree, in.add("worktree"), "w", "", "Work in a git worktree of this `NAME`, or of a new one")
 	in.text(&f.rewindFiles, "rewind-files", "Restore the files to before the prompt with this `UUID`, and exit")
 	in.text(&f.options.SessionID, "session-id", "Use this `UUID` as the id")
 	in.flag(&f.options.NoTranscript, "no-session-persistence", "", "Write no transcript and no checkpoints")

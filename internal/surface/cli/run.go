@@ -121,6 +121,9 @@ func (f *runFlags) sessionOptions(cmd *cobra.Command) (rein.Options, error) {
 			return o, errors.New("--autocompact takes auto or a number of tokens, such as 200k")
 		}
 	}
+	if given("worktree") {
+		o.Worktree = &f.worktree
+	}
 	if given("fallback-model") {
 		o.FallbackModels = []string{f.fallbackModels}
 	}

@@ -22,6 +22,7 @@ import (
 	"unicode"
 	"unicode/utf8"
 
+	"github.com/rein/rein/internal/state/worktree"
 	"github.com/rein/rein/internal/tool"
 	"github.com/rein/rein/internal/walk"
 )
@@ -99,7 +100,8 @@ func (s *search) walk(ctx context.Context, opt walk.Options, f filter, visit fun
 				s.skip(path, err)
 			}
 		case entry.IsDir():
-			if !f.enters(path) {
+			// Each worktree would repeat the project's files. Git's rules leave them out too.
+			if !f.enters(path) || !opt.GitIgnore && (path == worktree.Folder || strings.HasSuffix(path, "/"+worktree.Folder)) {
 				return fs.SkipDir
 			}
 		case entry.Type()&^fs.ModeSymlink == 0 && f.accepts(path) && !s.hides(path):

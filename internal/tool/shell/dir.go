@@ -37,7 +37,7 @@ func (s *Shell) followDir(req request, final string) string {
 	case final == req.dir:
 		return ""
 	case !s.w.Contains(final):
-		s.w.SetDir(nearestDir(s.w.Root))
+		s.w.SetDir(nearestDir(s.w.Top()))
 		return "Shell cwd was reset to " + s.w.Dir()
 	}
 	s.w.SetDir(final)
@@ -49,7 +49,7 @@ func (s *Shell) fallbackDir(lost string) string {
 	if dir := nearestDir(lost); s.w.Contains(dir) {
 		return dir
 	}
-	return nearestDir(s.w.Root)
+	return nearestDir(s.w.Top())
 }
 
 // nearestDir returns path, or the closest of its parents that is a folder.

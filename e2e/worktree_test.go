@@ -1,0 +1,185 @@
+package e2e
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/rein/rein/internal/scripted"
+)
+
+const treeFolder = ".claude/worktrees/"
+
+func (w *world) wantNoTrees() {
+	w.t.Helper()
+	if got := w.sh("git worktree list | wc -l; git branch --list 'worktree-*'; ls " + treeFolder + " 2>/dev/null || true"); strings.TrimSpace(got) != "1" {
+		w.t.Errorf("a worktree is left:\n%s", got)
+	}
+}
+
+func TestWorktreeFlagKeepsWorkApart(t *testing.T) {
+	w := newWorld(t)
+	w.write("a.txt", "needle\n")
+	w.commit()
+	tree := w.path(treeFolder + "fix")
+	where, edit, stray, wander := bash("pwd"), write("b.txt", "needle\n"), write(w.path("c.txt"), "x"), bash("cd "+w.project+" && git commit --allow-empty -m stray")
+	original := read(w.path("a.txt"))
+	r := w.run(steps(where, edit, stray, wander, original), "-w", "fix", "--dangerously-skip-permissions").ok()
+	r.succeeded(where, tree)
+	r.succeeded(original, "needle")
+	r.failed(stray, filepath.Join(tree, "c.txt"))
+	r.failed(wander, "outside the worktree")
+	contains(t, r.stderr.String(), tree, "on the branch worktree-fix", `"b.txt"`)
+	contains(t, r.model.Requests()[0].System.Text(), "Working folder: "+tree, "on branch worktree-fix")
+	if got := w.sh("git status --porcelain; git log --format=%s"); got != "start\n" || w.read(tree+"/b.txt") == "" {
+		t.Errorf("the checkout has changed, or the tree has not: %s", got)
+	}
+
+	glob, grep := scripted.Call("Glob", "pattern", "**/*.txt"), scripted.Call("Grep", "pattern", "needle")
+	r = w.run(steps(glob, grep), "--no-session-persistence").ok()
+	for _, search := range []scripted.Part{glob, grep} {
+		if text, _ := r.result(search); strings.Contains(text, "worktrees") || !strings.Contains(text, "a.txt") {
+			t.Errorf("a search of the checkout found: %s", text)
+		}
+	}
+
+	where = bash("pwd")
+	w.run(steps(where), "--continue").ok().succeeded(where, tree)
+	w.exec(nil, "rewind")
+	if r = w.exec(nil, "rewind"); r.code != 0 || w.exists(tree+"/b.txt") {
+		t.Errorf("a rewind does not reach into the tree: %s%s", &r.stdout, &r.stderr)
+	}
+}
+
+func TestAnEmptyWorktreeIsRemovedAndMadeAgain(t *testing.T) {
+	w := newWorld(t)
+	w.write("app/a.txt", "")
+	w.commit()
+	w.project = w.path("app")
+	first, second := bash("pwd"), bash("pwd")
+	was, _ := w.run(steps(first), "--worktree").ok().result(first)
+	if !strings.Contains(was, treeFolder+"tree-") || !strings.HasSuffix(strings.TrimSpace(was), "/app") {
+		t.Errorf("the session worked in %s", was)
+	}
+	w.wantNoTrees()
+	r := w.run(steps(second), "--continue").ok()
+	r.succeeded(second, was)
+	contains(t, r.stderr.String()+r.stdout.String(), "is made again")
+	w.wantNoTrees()
+}
+
+func TestWorktreeRefusals(t *testing.T) {
+	w := newWorld(t)
+	w.run(nil, "-w").fails("--worktree", "git init")
+	w.sh("git init -q")
+	w.run(nil, "-w").fails("no commit")
+	w.sh("git commit -qm start --allow-empty")
+	w.run(nil, "-w", "../up").fails("cannot name a worktree")
+	w.env["BASH_MAX_TIMEOUT_MS"] = "soon" // It is found after the tree has been made.
+	w.run(nil, "-w", "x").fails("BASH_MAX_TIMEOUT_MS")
+	w.wantNoTrees()
+}
+
+func TestRulesHoldInAWorktree(t *testing.T) {
+	w := newWorld(t)
+	w.write(".gitignore", ".env\n")
+	w.write(".worktreeinclude", ".env\n")
+	w.write(".env", "SECRET-ONE")
+	w.write("config/key", "SECRET-TWO")
+	w.write("src/CLAUDE.md", "NESTED-RULE")
+	w.write("src/a.go", "package a")
+	w.write(".claude/settings.json", `{"permissions": {"deny": ["Read(./.env)", "Read(/config/key)", "Edit(src/gen/**)", "Edit(.claude/**)"], "allow": ["Edit(docs/**)"]}}`)
+	w.commit()
+	refused := []scripted.Part{read(".env"), read("config/key"), bash("cat config/key"), bash("grep -r SECRET ."), read(w.path("config/key")),
+		write("src/gen/x.go", ""), write("other.md", ""), write(w.path("docs/a.md"), "")}
+	allowed, grep := write("docs/a.md", ""), scripted.Call("Grep", "pattern", "SECRET", "output_mode", "content")
+	r := w.run(steps(append(refused, allowed, grep, read("src/a.go"))...), "-w", "x", "--trust").ok()
+	r.succeeded(allowed)
+	for _, call := range refused {
+		r.failed(call)
+	}
+	if strings.Contains(r.stdout.String(), "SECRET-") || w.read(treeFolder+"x/.env") != "SECRET-ONE" || !r.model.Requests()[len(r.script)-1].Has("NESTED-RULE") {
+		t.Error("a secret was shown, .env was not copied, or a folder's instructions are missing")
+	}
+	// They hold for a session outside the tree too.
+	inTree, all := read(treeFolder+"x/config/key"), bash("grep -r SECRET- .claude")
+	r = w.run(steps(inTree, all), "--dangerously-skip-permissions").ok()
+	r.failed(inTree, "Read(/config/key)")
+	r.failed(all)
+}
+
+func TestEnterAndExitWorktree(t *testing.T) {
+	w := newWorld(t)
+	w.commit()
+	w.sh("git worktree add -q ../outside/theirs")
+	enter := func(pairs ...any) scripted.Part { return scripted.Call("EnterWorktree", pairs...) }
+	exit := func(pairs ...any) scripted.Part { return scripted.Call("ExitWorktree", pairs...) }
+	tree := w.path(treeFolder + "job")
+	none, foreign, in, twice := exit("action", "keep"), enter("path", w.outside+"/theirs"), enter("name", "job"), enter("name", "other")
+	busy, discard, keep, where := exit("action", "remove"), exit("action", "remove", "discard_changes", true), exit("action", "keep"), bash("pwd")
+	r := w.run(steps(none, foreign, in, twice, write("a", "work"), busy, discard, keep, where), "--permission-mode", "acceptEdits").ok()
+	r.failed(none, "no worktree")
+	r.failed(foreign, "no rule allows EnterWorktree")
+	r.succeeded(in, tree, "worktree-job")
+	r.failed(twice, "ExitWorktree first")
+	r.failed(busy, `"a"`, "discard_changes")
+	r.failed(discard, "no rule allows ExitWorktree")
+	r.succeeded(keep, "is kept")
+	if text, _ := r.result(where); strings.TrimSpace(text) != w.project || w.exists("a") {
+		t.Errorf("the session is in %s", text)
+	}
+
+	in, discard, where = enter("path", tree), exit("action", "remove", "discard_changes", true), bash("pwd")
+	r = w.run(steps(where, in, discard), "--continue", "--allowedTools", "ExitWorktree").ok()
+	if text, _ := r.result(where); strings.TrimSpace(text) != w.project {
+		t.Errorf("the session was resumed in %s", text)
+	}
+	r.succeeded(discard, "refs/rein/discarded/job-")
+	if got := w.sh("git worktree remove ../outside/theirs; git show $(git for-each-ref --format='%(refname)' refs/rein):a"); got != "work" {
+		t.Errorf("saved: %q", got)
+	}
+	w.wantNoTrees()
+}
+
+func TestWorktreeHooks(t *testing.T) {
+	w := newWorld(t)
+	w.write("a.txt", "")
+	hooks := func(create string) {
+		w.settings(fmt.Sprintf(`{"permissions": {"deny": ["Read(/a.txt)", "Read(%s)"]}, "hooks": {"WorktreeCreate": [{"hooks": [{"type": "command", "command": %q}]}],
+			"WorktreeRemove": [{"hooks": [{"type": "command", "command": "cat > ~/removed; rm -r ../outside/copy"}]}]}}`, "/"+w.path("a.txt"), create))
+	}
+	hooks("cat > ~/created; echo copying; cp -r . ../outside/copy; echo " + w.outside + "/copy")
+	where, secret := bash("pwd"), read("a.txt")
+	r := w.run(steps(where, secret), "-w", "job").ok()
+	r.succeeded(where, w.outside+"/copy")
+	r.failed(secret, "deny rule")
+	contains(t, w.read("~/created"), `"name":"job"`, `"hook_event_name":"WorktreeCreate"`)
+	contains(t, w.read("~/removed"), `"worktree_path":"`+w.outside+`/copy"`)
+
+	r = w.run(steps(write("b.txt", "")), "-w", "job", "--permission-mode", "acceptEdits").ok()
+	if contains(t, r.stderr.String(), "is kept"); !w.exists(w.outside + "/copy/b.txt") {
+		t.Error("the work is lost")
+	}
+	hooks("echo no room >&2; exit 1")
+	w.run(nil, "-w").fails("WorktreeCreate hook failed", "no room")
+	hooks("true")
+	w.run(nil, "-w").fails("must be the path")
+}
+
+func TestTheEmptyTreeOfAKilledSessionIsSwept(t *testing.T) {
+	w := newWorld(t)
+	w.commit()
+	asked := make(chan struct{})
+	killed := w.launch(script{{scripted.Do(func(ctx context.Context) { close(asked); <-ctx.Done() })}}, "-w", "x")
+	<-asked
+	if w.run(steps()).ok(); !w.exists(treeFolder + "x") {
+		t.Error("a tree that is in use was swept")
+	}
+	_ = killed.cmd.Process.Signal(os.Kill)
+	killed.wait()
+	w.run(script{{scripted.Do(func(ctx context.Context) { eventually(ctx, func() bool { return !w.exists(treeFolder + "x") }) }), scripted.Say("Done.")}}).ok()
+	w.wantNoTrees()
+}
