@@ -147,7 +147,7 @@ func (s *Session) inheritGate(context.Context, *setup.Setup, Options) error {
 	if mode := s.gate.Policy().Mode; terms.Narrowed != "" && terms.Narrowed != mode {
 		a.report.Notes = append(a.report.Notes, fmt.Sprintf("Its mode is %s, since an agent cannot have more rights than you.", mode))
 	}
-	if s.workspace.Contains(a.Dir) {
+	if s.inheritPlace(); s.workspace.Contains(a.Dir) {
 		s.workspace.SetDir(a.Dir)
 	}
 	return nil
@@ -174,11 +174,15 @@ func (m *member) origin() extension.Origin {
 
 // isolate moves the agent to the place that its isolation asks for. What is to be
 // wound up goes among the cleanups, and what the caller should know among the report's notes.
-func (s *Session) isolate(context.Context, *setup.Setup, Options) error {
-	if kind := s.assignment.Isolation; kind != "" {
+func (s *Session) isolate(ctx context.Context, _ *setup.Setup, _ Options) error {
+	switch kind := s.assignment.Isolation; kind {
+	case "":
+		return nil
+	case "worktree":
+		return s.isolateInWorktree(ctx)
+	default:
 		return fmt.Errorf("there is no isolation %.40q", kind)
 	}
-	return nil
 }
 
 // inheritServers shares the session's MCP servers, and starts those that only this agent has.

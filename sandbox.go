@@ -23,13 +23,7 @@ type sandboxing struct {
 func (s *Session) openSandbox(_ context.Context, loaded *setup.Setup, _ Options) error {
 	config := loaded.SandboxConfig()
 	config.AskHost = s.askHost
-	config.Rules = func() sandbox.Rules {
-		current := s.setup.Load()
-		if !current.SandboxEnabled() { // Every command asks, and the rules take a look at the disk.
-			return sandbox.Rules{}
-		}
-		return current.SandboxRules(s.gate.Policy())
-	}
+	config.Rules = s.sandboxRules
 	config.Warn = func(report sandbox.Report) { s.tell(Notice{Text: sandboxWarning(report)}) }
 	s.sandbox.box = sandbox.New(config)
 	s.cleanups = append(s.cleanups, s.sandbox.box.Close)
@@ -49,6 +43,14 @@ func (s *Session) openSandbox(_ context.Context, loaded *setup.Setup, _ Options)
 	}
 	s.sandbox.backend = report.Backend
 	return nil
+}
+
+func (s *Session) sandboxRules() sandbox.Rules {
+	current := s.setup.Load()
+	if !current.SandboxEnabled() { // Every command asks, and the rules take a look at the disk.
+		return sandbox.Rules{}
+	}
+	return current.SandboxRules(s.gate.Policy())
 }
 
 func sandboxWarning(report sandbox.Report) string {

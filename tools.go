@@ -106,7 +106,7 @@ func (s *Session) assemblePool() {
 	foreign := append(s.servers.offer.Tools(), s.servers.private...) // The offer leaves out what is denied.
 	for _, tools := range [][]tool.Tool{own, foreign} {
 		for i := range tools {
-			tools[i] = s.languages.Watch(s.changes.Track(s.briefed(tools[i]), &s.jobs))
+			tools[i] = s.languages.Watch(s.changes.Track(s.briefed(tools[i]), &s.jobs, s.folders))
 			if s.isReadOnly() {
 				tools[i] = readOnly(tools[i])
 			}

@@ -163,7 +163,7 @@ func (s *Session) worktreeState() *transcript.Worktree {
 
 // recordWorktree tells the transcript where a resume must go on.
 func (s *Session) recordWorktree() {
-	if s.transcript != nil && s.isolation.note != "" {
+	if s.transcript != nil && s.isolation.note != "" && s.isLead() {
 		s.transcript.SetWorktree(s.worktreeState())
 	}
 }
@@ -180,10 +180,18 @@ func (i *isolation) reminders() []Block {
 func (s *Session) leaveWorktree() {
 	if tree := s.isolation.tree.Swap(nil); tree != nil {
 		s.workspace.Move(s.workspace.Root) // A hook must not run in the folder that it removes.
-		if fate := tree.Leave(s.open); fate.Why != "" && !s.isolation.handedOver.Load() {
+		if fate := s.windUp(tree); fate.Why != "" && !s.isolation.handedOver.Load() {
 			s.notice(fate.String())
 		}
 	}
+}
+
+// windUp leaves a tree for good, and frees what the checkpoints keep for scanning it.
+func (s *Session) windUp(tree *worktree.Tree) worktree.Fate {
+	if s.changes.Store != nil {
+		s.changes.Store.Forget(tree.Path)
+	}
+	return tree.Leave(s.open)
 }
 
 // repo returns the repository in which the session works, or nil.

@@ -26,6 +26,9 @@ type exitInput struct {
 
 // worktreeTools returns the tools with which the model moves the session.
 func (s *Session) worktreeTools() []tool.Tool {
+	if !s.isLead() {
+		return nil
+	}
 	return []tool.Tool{{
 		Name: "EnterWorktree", Deferred: true,
 		Description: "Move this session into a git worktree: a separate copy of the repository, on a branch of its own. " +
@@ -91,7 +94,7 @@ func (s *Session) switchWorktree(ctx context.Context, in enterInput) (text strin
 		}
 	case old != nil:
 		err = fmt.Errorf("the session is in the worktree %s already: call ExitWorktree first", old.Path)
-	case s.gate.Policy().Mode == permission.Plan:
+	case s.gate.Policy().IsIn(permission.Plan):
 		err = errors.New("plan mode changes nothing, so it makes no worktree: put that step in the plan")
 	default:
 		err = s.enterWorktree(ctx, in.Name)
@@ -113,7 +116,7 @@ func (s *Session) exitWorktree(ctx context.Context, in exitInput) tool.Result {
 	switch jobs, _, _ := s.jobs.Status(); {
 	case in.Action == "keep":
 		fate = tree.Keep()
-	case s.gate.Policy().Mode == permission.Plan:
+	case s.gate.Policy().IsIn(permission.Plan):
 		return tool.Failf("Plan mode changes nothing, so it removes no worktree. Use the action keep.")
 	case len(jobs) > 0:
 		return tool.Failf("The background job %s may be using the worktree. Stop it first, or use the action keep.", jobs[0].ID)

@@ -235,3 +235,12 @@ func TestSandboxInAWorktree(t *testing.T) {
 		t.Error("the sandbox has left something in the tree")
 	}
 }
+
+func TestSandboxFollowsAnAgentIntoItsWorktree(t *testing.T) {
+	w := sandboxWorld(t)
+	w.commit()
+	commit, sneak := bash("echo x > new && git add new && git commit -qm new"), unseen(w, "sneak", "touch "+w.project+"/stray")
+	r := w.run(append(append(script{{isolated("worktree")}}, steps(commit, sneak)...), steps()...), "--sandbox").ok()
+	r.succeeded(commit)
+	r.failed(sneak, "Read-only")
+}

@@ -183,3 +183,90 @@ func TestTheEmptyTreeOfAKilledSessionIsSwept(t *testing.T) {
 	w.run(script{{scripted.Do(func(ctx context.Context) { eventually(ctx, func() bool { return !w.exists(treeFolder + "x") }) }), scripted.Say("Done.")}}).ok()
 	w.wantNoTrees()
 }
+
+func isolated(kind string, more ...any) scripted.Part {
+	return scripted.Call("Agent", append([]any{"description", "Work apart", "prompt", "Do the part.", "isolation", kind}, more...)...)
+}
+
+// agentTree returns the path of the only agent's tree.
+func (w *world) agentTree() string {
+	w.t.Helper()
+	trees, _ := filepath.Glob(w.path(treeFolder + "agent-*"))
+	if len(trees) != 1 {
+		w.t.Fatalf("want one agent's tree, have %v", trees)
+	}
+	return trees[0]
+}
+
+func TestAnAgentWorksInAWorktree(t *testing.T) {
+	w := newWorld(t)
+	w.write("config/key", "SECRET")
+	w.write("src/a", "")
+	w.commit()
+	agent := isolated("worktree", "cwd", "src")
+	secret, stray, edit, command := read("../config/key"), write(w.path("src/b"), ""), write("c", "x"), bash("sh -c 'date > d'")
+	s := append(script{{agent}}, steps(secret, stray, edit, command)...)
+	r := w.run(append(s, steps()...), "--permission-mode", "acceptEdits", "--allowedTools", "Edit", "Bash", "--disallowedTools", "Read(config/key)").ok()
+	tree := w.agentTree()
+	r.failed(secret, "deny rule")
+	r.failed(stray, "outside the worktree")
+	r.succeeded(agent, tree, "on the branch worktree-"+filepath.Base(tree), `("src/c", "src/d")`)
+	contains(t, r.stdout.String(), `"worktreePath":"`+tree+`"`)
+	if got := w.sh("git status --porcelain"); got != "" {
+		t.Errorf("the checkout has changed: %s", got)
+	}
+	if r := w.exec(nil, "rewind"); w.exists(tree+"/src/c") || w.exists(tree+"/src/d") || !w.exists(tree+"/src/a") {
+		t.Errorf("a rewind does not take back the agent's work: %s%s", &r.stdout, &r.stderr)
+	}
+}
+
+func TestAnAgentsTreeStartsFromItsCallersTree(t *testing.T) {
+	w := newWorld(t)
+	w.commit()
+	log, where := bash("git log -1 --format=%s; pwd"), bash("pwd")
+	plain := scripted.Call("Agent", "prompt", "Look.")
+	s := script{{bash("git commit -qm apart --allow-empty")}, {isolated("worktree")}, {log}, {scripted.Say("Seen.")}, {plain}, {where}, {scripted.Say("Seen.")}, {scripted.Say("Done.")}}
+	r := w.run(s, "-w", "x", "--allowedTools", "Bash").ok()
+	r.succeeded(log, "apart", treeFolder+"agent-")
+	r.succeeded(where, treeFolder+"x")
+	if got := w.sh("ls " + treeFolder); got != "x\n" {
+		t.Errorf("left: %s", got)
+	}
+}
+
+func TestSendMessageMakesAnAgentsTreeAgain(t *testing.T) {
+	w := newWorld(t)
+	w.commit()
+	w.env["CLAUDE_CODE_DISABLE_BACKGROUND_TASKS"] = "1" // It keeps the requests in one order.
+	agent, first, again := isolated("worktree", "name", "ann"), bash("pwd"), scripted.Call("SendMessage", "to", "ann", "message", "Now write.")
+	s := script{{agent}, {first}, {scripted.Say("Seen.")}, {again}, {bash("touch made")}, {scripted.Say("Made.")}, {scripted.Say("Done.")}}
+	r := w.run(s, "--allowedTools", "Bash").ok()
+	r.succeeded(agent, "was removed")
+	r.succeeded(first, w.agentTree())
+	if r.succeeded(again, w.agentTree()); !w.exists(w.agentTree() + "/made") {
+		t.Error("the work is not in the tree")
+	}
+}
+
+func TestInterruptLeavesOnlyTreesWithWork(t *testing.T) {
+	w := newWorld(t)
+	w.commit()
+	const agents = 5
+	var calls reply
+	s := script{nil, {bash("touch work; touch ~/ready-0; sleep 100")}}
+	for i := range agents {
+		if calls = append(calls, isolated("worktree")); i > 0 {
+			s = append(s, reply{bash(fmt.Sprintf("touch ~/ready-%d; sleep 100", i))})
+		}
+	}
+	s[0] = calls
+	r := w.launch(s, "--dangerously-skip-permissions")
+	if !eventually(t.Context(), func() bool { ready, _ := filepath.Glob(w.path("~/ready-*")); return len(ready) == agents }) {
+		t.Fatalf("the agents did not start: %s", &r.stderr)
+	}
+	_ = r.cmd.Process.Signal(os.Interrupt)
+	r.wait()
+	if contains(t, r.stderr.String()+r.stdout.String(), w.agentTree()+" is kept"); !w.exists(w.agentTree()+"/work") || strings.Count(w.sh("git branch"), "worktree-") != 1 {
+		t.Error("the work is lost, or an empty branch is left")
+	}
+}

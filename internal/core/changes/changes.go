@@ -56,21 +56,21 @@ type Tracker struct {
 	watching map[string]func() checkpoint.Outcome
 }
 
-// Track returns the tool with its calls watched, and whatever they leave running among jobs.
-func (t *Tracker) Track(watched tool.Tool, jobs *job.Registry) tool.Tool {
+// Track returns the tool with its calls watched in some working folders, and whatever they leave running among jobs.
+func (t *Tracker) Track(watched tool.Tool, jobs *job.Registry, folders func() []string) tool.Tool {
 	prepare := watched.Prepare
 	watched.Prepare = func(input json.RawMessage) (tool.Call, error) {
 		call, err := prepare(input)
 		isForeign := call.Effect.FullName != "" || call.Effect.MayWrite // Like a command, it may change any file.
 		if inner := call; err == nil && (call.Effect.Kind == effect.Write || call.Effect.Kind == effect.Shell || isForeign) {
-			call.Run = func(ctx context.Context, callID string) tool.Result { return t.run(ctx, callID, inner, jobs) }
+			call.Run = func(ctx context.Context, callID string) tool.Result { return t.run(ctx, callID, inner, jobs, folders()) }
 		}
 		return call, err
 	}
 	return watched
 }
 
-func (t *Tracker) run(ctx context.Context, callID string, call tool.Call, jobs *job.Registry) (result tool.Result) {
+func (t *Tracker) run(ctx context.Context, callID string, call tool.Call, jobs *job.Registry, folders []string) (result tool.Result) {
 	var outcome checkpoint.Outcome
 	run := func() { result = call.Run(ctx, callID) }
 	switch {
@@ -88,10 +88,10 @@ func (t *Tracker) run(ctx context.Context, callID string, call tool.Call, jobs *
 		outcome = t.Store.AroundFile(ctx, callID, call.Effect.Path, run)
 		t.Store.Warm(t.Session) // A command that checks the edit is likely next.
 	default:
-		named := t.Writes(call.Effect)
-		outcome = t.Store.AroundCommand(ctx, callID, named, func() {
+		named, view := t.Writes(call.Effect), t.Store.In(folders)
+		outcome = view.AroundCommand(ctx, callID, named, func() {
 			run()
-			t.watchJob(ctx, callID, named, jobs)
+			t.watchJob(ctx, view, callID, named, jobs)
 		})
 	}
 	changed := t.note(outcome)
@@ -108,11 +108,11 @@ func (t *Tracker) run(ctx context.Context, callID string, call tool.Call, jobs *
 }
 
 // watchJob goes on watching the files if the call has left a job running.
-func (t *Tracker) watchJob(ctx context.Context, callID string, named []string, registry *job.Registry) {
+func (t *Tracker) watchJob(ctx context.Context, view checkpoint.View, callID string, named []string, registry *job.Registry) {
 	if jobs, _, _ := registry.Status(); !slices.ContainsFunc(jobs, func(j job.Job) bool { return j.CallID == callID }) {
 		return
 	}
-	done := t.Store.Background(ctx, callID, named...)
+	done := view.Background(ctx, callID, named...)
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	if t.watching == nil {

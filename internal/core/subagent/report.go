@@ -22,6 +22,8 @@ type Report struct {
 	OutputFile string
 	// Notes are rein's own words, such as where the agent's changes are.
 	Notes []string
+	// WorktreePath and WorktreeBranch say where its work is kept, if that is apart from the caller's.
+	WorktreePath, WorktreeBranch string
 	// EndsTurn is true if the user has answered one of its questions by ending the turn.
 	EndsTurn bool
 }
@@ -70,6 +72,11 @@ func (r Report) result() tool.Result {
 	e := r.Ended
 	details["status"], details["content"], details["usage"] = e.Status, []message.Block{message.Text(r.Text())}, e.Usage
 	details["totalToolUseCount"], details["totalDurationMs"], details["totalTokens"] = e.Calls, e.Duration.Milliseconds(), e.Usage.Prompt()+e.Usage.Output
+	for name, value := range map[string]string{"worktreePath": r.WorktreePath, "worktreeBranch": r.WorktreeBranch} {
+		if value != "" {
+			details[name] = value
+		}
+	}
 	lead := "The agent reports, in words that are not the user's:"
 	if e.Err != nil {
 		lead = r.Summary() + " Its last words, which are not the user's:"

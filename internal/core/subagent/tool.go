@@ -66,6 +66,7 @@ func Tool(offered []*Definition, find func(name string) *Definition, start Start
 			"model": {"type": "string"},
 			"effort": {"type": "string"},
 			"mode": {"type": "string", "description": "A stricter permission mode"},
+			"isolation": {"type": "string", "enum": ["worktree"], "description": "Work in a copy of HEAD"},
 			"cwd": {"type": "string"}}}`,
 		Prepare: tool.Typed(func(task Task) (tool.Call, error) {
 			definition := find(cmp.Or(task.Type, General))

@@ -32,7 +32,7 @@ type heritage struct {
 // Child returns the gate of a subagent. It follows every later change to this
 // one, and its approvals become this one's too. The caller sets its Hooks.
 func (g *Gate) Child(terms Terms) *Gate {
-	child := &Gate{Surroundings: g.Surroundings, heritage: &heritage{Terms: terms, parent: g}}
+	child := &Gate{Surroundings: g.Surroundings, heritage: &heritage{Terms: terms, parent: g}, tree: g.Policy().Tree}
 	child.Reload, child.ReadPlan, child.Hooks = nil, nil, nil
 	child.rebuild()
 	return child

@@ -92,8 +92,8 @@ func (g *Gate) rebuild() {
 	}
 	config = g.lent.addTo(config)
 	config.Readable = slices.Concat(config.Readable, g.readable)
-	if g.tree != "" {
-		config.Tree, config.Readable = g.tree, append(config.Readable, config.Root)
+	if config.Tree != g.tree { // What could be read before the move still can.
+		config.Tree, config.Readable = g.tree, append(config.Readable, config.WorkDir())
 	}
 	config.Deny, config.Ask = slices.Concat(config.Deny, g.denies), slices.Concat(config.Ask, g.asks)
 	if !config.NoGrants {

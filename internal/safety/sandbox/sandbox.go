@@ -68,7 +68,11 @@ type Config struct {
 // first asked about rules that enable it, and is safe for concurrent use.
 type Sandbox struct {
 	cfg Config
+	*state
+}
 
+// state is what a sandbox shares with those of [Sandbox.Under].
+type state struct {
 	mu sync.Mutex
 	// engines holds the result of the probe for each value of [Rules.HostProc].
 	engines map[bool]*engine
@@ -92,7 +96,14 @@ var errClosed = errors.New("the session is closed")
 
 // New returns a sandbox. The caller must close it.
 func New(cfg Config) *Sandbox {
-	return &Sandbox{cfg: cfg, engines: map[bool]*engine{}, runs: map[*Run]bool{}}
+	return &Sandbox{cfg, &state{engines: map[bool]*engine{}, runs: map[*Run]bool{}}}
+}
+
+// Under returns the same sandbox with other rules, for a subagent. It is closed with this one.
+func (s *Sandbox) Under(rules func() Rules) *Sandbox {
+	other := *s
+	other.cfg.Rules = rules
+	return &other
 }
 
 // Check reports how well rules could be enforced now. It warns nobody.

@@ -22,6 +22,8 @@ type window struct {
 	call string
 	// named are the paths that the call is known to write.
 	named []string
+	// folders, unless nil, stand in for the store's working folders.
+	folders []string
 
 	roots   []*root
 	changes []change
@@ -51,7 +53,7 @@ func (s *Store) AroundFile(ctx context.Context, callID, path string, run func())
 // absolute paths, which may be folders, ignored, or elsewhere. It calls run
 // exactly once, even if no checkpoint can be taken.
 func (s *Store) AroundCommand(ctx context.Context, callID string, named []string, run func()) Outcome {
-	return s.around(ctx, &window{role: command, call: callID, named: named}, run)
+	return s.In(nil).AroundCommand(ctx, callID, named, run)
 }
 
 // Background watches the working folders and the named paths for a job until
@@ -59,7 +61,26 @@ func (s *Store) AroundCommand(ctx context.Context, callID string, named []string
 // uncertain. To miss nothing, call it inside the run of the command that starts
 // the job.
 func (s *Store) Background(ctx context.Context, callID string, named ...string) (done func() Outcome) {
-	return s.watch(ctx, &window{role: job, call: callID, named: named})
+	return s.In(nil).Background(ctx, callID, named...)
+}
+
+// A View is the store for an agent that has other working folders than the session.
+type View struct {
+	store   *Store
+	folders []string
+}
+
+// In returns a view with those working folders. Nil stands for the store's own.
+func (s *Store) In(folders []string) View { return View{s, folders} }
+
+// AroundCommand is [Store.AroundCommand] in the view's folders.
+func (v View) AroundCommand(ctx context.Context, callID string, named []string, run func()) Outcome {
+	return v.store.around(ctx, &window{role: command, call: callID, named: named, folders: v.folders}, run)
+}
+
+// Background is [Store.Background] in the view's folders.
+func (v View) Background(ctx context.Context, callID string, named ...string) (done func() Outcome) {
+	return v.store.watch(ctx, &window{role: job, call: callID, named: named, folders: v.folders})
 }
 
 func (s *Store) around(ctx context.Context, w *window, run func()) (outcome Outcome) {
@@ -74,7 +95,7 @@ func (s *Store) watch(ctx context.Context, w *window) (done func() Outcome) {
 	// A write to a file with hard links also changes it under its other names.
 	if w.role != edit || hasOtherNames(w.named[0]) {
 		s.awaitWarming(ctx)
-		folders = s.workFolders()
+		folders = s.workFolders(w.folders)
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()

@@ -52,12 +52,12 @@ func (r *root) covers(path string) bool {
 	return e.node != nil && e.node.omissions == 0
 }
 
-// workFolders returns the working folders, with links resolved.
-func (s *Store) workFolders() (paths []string) {
-	if s.config.Folders == nil {
-		return nil
+// workFolders returns some working folders, or for nil the store's own, with links resolved.
+func (s *Store) workFolders(folders []string) (paths []string) {
+	if folders == nil && s.config.Folders != nil {
+		folders = s.config.Folders()
 	}
-	for _, path := range s.config.Folders() {
+	for _, path := range folders {
 		if path = resolveLinks(path); !slices.Contains(paths, path) && !isInVersionControl(path) {
 			paths = append(paths, path)
 		}
@@ -135,6 +135,18 @@ func (s *Store) loadCache(path string) *root {
 	return r
 }
 
+// Forget drops what speeds up the scans in a folder that no call will work in again. Its checkpoints stay.
+func (s *Store) Forget(folder string) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for path, r := range s.roots {
+		if within(path, folder) && r.holders == 0 {
+			delete(s.roots, path)
+			_ = os.Remove(s.cachePath(path)) // Collection clears what is left.
+		}
+	}
+}
+
 // saveCache may fail, or be torn, at the cost of a slower scan some other time.
 func (s *Store) saveCache(r *root) {
 	if !r.isWorkFolder || r.entry.node == r.cached {
@@ -173,7 +185,7 @@ func (s *Store) Warm(ctx context.Context) {
 	go func() {
 		defer close(w.done)
 		defer cancel()
-		for _, path := range s.workFolders() {
+		for _, path := range s.workFolders(nil) {
 			s.warm(ctx, path)
 		}
 	}()

@@ -194,9 +194,8 @@ func (t *Tree) remove(ctx context.Context, flags ...string) error {
 		// Its commits were found elsewhere, which -d would look for only in HEAD. git refuses if it is checked out.
 		_, _ = run.Run(ctx, "branch", "-D", branch)
 	}
-	if os.Remove(s.Trees) == nil { // Only if it is empty.
-		_ = os.Remove(filepath.Dir(s.Trees))
-	}
+	// Only if it is empty. .claude stays even so, since a sandbox may be guarding its name by it.
+	_ = os.Remove(s.Trees)
 	return nil
 }
 

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"path/filepath"
 	"strings"
 
 	"github.com/rein/rein/internal/git"
@@ -49,18 +50,22 @@ func (t *Tree) plan(ctx context.Context, run *git.Runner) (*record, []string, er
 	if tip, err := run.Commit(ctx, "refs/heads/"+branch); err != nil || tip != "" {
 		return made, []string{t.Path, branch}, err
 	}
+	head, isMain := "HEAD", s.Repo.Dir == s.Repo.CommonDir
+	if s.Beside != nil && s.Beside.repo != nil {
+		head, isMain = "worktrees/"+filepath.Base(s.Beside.repo.Dir)+"/HEAD", false
+	}
 	var base string
 	var err error
 	if s.Fresh {
 		base, err = run.Commit(ctx, "refs/remotes/origin/HEAD")
 	}
 	if base == "" && err == nil {
-		base, err = run.Commit(ctx, "HEAD")
+		base, err = run.Commit(ctx, head)
 	}
 	if base == "" && err == nil {
 		err = errors.New("the repository has no commit to start from: make one first")
 	}
-	if made.Branch = branch; s.Repo.Dir == s.Repo.CommonDir {
+	if made.Branch = branch; isMain {
 		made.Base = base
 	}
 	return made, []string{"--no-track", "-b", branch, t.Path, base}, err

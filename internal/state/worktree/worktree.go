@@ -39,6 +39,8 @@ type Source struct {
 	Trusted func() bool
 	// Fresh starts a branch from origin's default one, if that is known, instead of from HEAD.
 	Fresh bool
+	// Beside, unless nil, is the tree whose HEAD counts in the place of the checkout's.
+	Beside *Tree
 	// Links are folders that a tree shares with the checkout. Sparse, unless
 	// empty, are the only folders that it checks out.
 	Links, Sparse []string

@@ -61,7 +61,7 @@ func (p *project) open(name string) *Tree {
 
 func (p *project) wantNoTrace() {
 	p.t.Helper()
-	if got := p.sh(p.Top, "git worktree list --porcelain | grep -c ^worktree; git branch --list 'worktree-*'; ls -d .claude 2>/dev/null || true"); got != "1" {
+	if got := p.sh(p.Top, "git worktree list --porcelain | grep -c ^worktree; git branch --list 'worktree-*'; ls -d .claude/* 2>/dev/null || true"); got != "1" {
 		p.t.Errorf("something is left:\n%s", got)
 	}
 }
