@@ -9,6 +9,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"sync"
 	"time"
 
@@ -183,7 +184,7 @@ func (s *Session) sendToAgent(ctx context.Context, m subagent.Message) (subagent
 	}
 	delivery := subagent.Delivery{Message: "The agent goes on in the background. You will be told when it ends.", ResumedID: found.ID}
 	if report.Ended != nil { // Nothing may run in the background.
-		delivery.Message = report.Summary() + "\n" + report.Text()
+		delivery.Message = strings.Join(append([]string{report.Summary(), report.Text()}, report.Notes...), "\n")
 	}
 	return delivery, nil
 }

@@ -63,7 +63,9 @@ func (t *Tracker) Track(watched tool.Tool, jobs *job.Registry, folders func() []
 		call, err := prepare(input)
 		isForeign := call.Effect.FullName != "" || call.Effect.MayWrite // Like a command, it may change any file.
 		if inner := call; err == nil && (call.Effect.Kind == effect.Write || call.Effect.Kind == effect.Shell || isForeign) {
-			call.Run = func(ctx context.Context, callID string) tool.Result { return t.run(ctx, callID, inner, jobs, folders()) }
+			call.Run = func(ctx context.Context, callID string) tool.Result {
+				return t.run(ctx, callID, inner, jobs, folders())
+			}
 		}
 		return call, err
 	}
