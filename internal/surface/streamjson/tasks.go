@@ -50,7 +50,7 @@ func (c *Conversation) tellOfJob(e rein.Event) {
 // jobStopped reports the end of a job at once, where the session would only with its next request.
 func (c *Conversation) jobStopped(job rein.Job) {
 	if known, ok := c.tasks[job.ID]; ok {
-		c.tellOfJob(rein.JobEnded{ID: job.ID, CallID: known.callID, Status: "stopped", Summary: job.Description, OutputFile: job.OutputFile})
+		c.tellOfJob(rein.JobEnded{ID: job.ID, Kind: known.kind, CallID: known.callID, Status: "stopped", Summary: job.Description, OutputFile: job.OutputFile})
 	}
 }
 
