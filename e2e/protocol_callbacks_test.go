@@ -91,6 +91,8 @@ func TestProtocolHooks(t *testing.T) {
 			return object{"behavior": "allow"}
 		case "prompt":
 			return object{"hookSpecificOutput": object{"hookEventName": "UserPromptSubmit", "additionalContext": "From the host."}}
+		case "async":
+			return object{"async": true}
 		case "silent":
 			return nil
 		}
@@ -99,7 +101,7 @@ func TestProtocolHooks(t *testing.T) {
 	on := func(matcher, id string, pairs ...any) object {
 		return with(object{"matcher": matcher, "hookCallbackIds": []string{id}}, pairs...)
 	}
-	h.request("initialize", "hooks", object{"UserPromptSubmit": []object{{"matcher": nil, "hookCallbackIds": []string{"prompt"}}},
+	h.request("initialize", "hooks", object{"UserPromptSubmit": []object{{"matcher": nil, "hookCallbackIds": []string{"prompt", "async"}}},
 		"PreToolUse": []object{on("Bash", "throws"), on("Write", "required", "onFailure", "block"), on("Read", "silent", "timeout", 0.2)}})
 	h.prompt("Go")
 	h.expect("result")
@@ -108,7 +110,7 @@ func TestProtocolHooks(t *testing.T) {
 	h.failed(silent, "hook")
 	has(t, h.model.Requests()[0], []string{"From the host."})
 	contains(t, h.all("notice", "message"), "is passed over", "it threw")
-	h.inOrder("hook_callback assistant hook_callback can_use_tool assistant hook_callback assistant hook_callback assistant")
+	h.inOrder("hook_callback hook_callback assistant hook_callback can_use_tool assistant hook_callback assistant hook_callback assistant")
 	h.same(h.all("control_cancel_request", "type"), "control_cancel_request")
 }
 
@@ -131,6 +133,7 @@ func TestProtocolServersInTheHost(t *testing.T) {
 	for key, method := range map[string]string{"initializeResult": "initialize", "toolsListResult": "tools/list"} {
 		manifest["calc"].(object)[key] = calculator(gjson.Parse(`{"message": {"method": "` + method + `"}}`)).(object)["mcp_response"].(object)["result"]
 	}
+	tooNew := object{"calc": object{"initializeResult": object{"protocolVersion": "2999-01-01"}}}
 	const handshake = "initialize notifications/initialized tools/list "
 	for name, c := range map[string]struct {
 		flags   []string
@@ -139,6 +142,7 @@ func TestProtocolServersInTheHost(t *testing.T) {
 	}{
 		"initialize": {nil, []any{"sdkMcpServers", []string{"calc"}}, handshake},
 		"manifest":   {nil, []any{"sdkMcpServers", []string{"calc"}, "sdkMcpServerManifests", manifest}, ""},
+		"too new":    {nil, []any{"sdkMcpServers", []string{"calc"}, "sdkMcpServerManifests", tooNew}, handshake},
 		"flag":       {[]string{"--mcp-config", `{"mcpServers": {"calc": {"type": "sdk", "name": "calc"}}}`}, nil, handshake},
 	} {
 		t.Run(name, func(t *testing.T) {

@@ -20,7 +20,7 @@ type Config struct {
 	// Partial, Hooks and AgentText are as in a [Translator], and Replay echoes each prompt.
 	Partial, Hooks, AgentText, Replay bool
 	States                            States
-	// Warn gets what no turn is left to tell. It may be called from any goroutine.
+	// Warn gets each notice, also those that no message is left to carry. It may be called from any goroutine.
 	Warn func(text string)
 }
 

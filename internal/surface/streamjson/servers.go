@@ -135,6 +135,10 @@ func (p *pipe) Write(ctx context.Context, m jsonrpc.Message) error {
 
 func (p *pipe) answerFromManifest(call *jsonrpc.Request) bool {
 	p.mu.Lock()
+	const key = "protocolVersion" // A date. A server that was asked would not choose a later one than rein's.
+	if call.Method == "initialize" && gjson.GetBytes(p.known[call.Method], key).Str > gjson.GetBytes(call.Params, key).Str {
+		clear(p.known)
+	}
 	result, isKnown := p.known[call.Method]
 	delete(p.known, call.Method)
 	p.mu.Unlock()

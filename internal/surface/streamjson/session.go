@@ -76,7 +76,7 @@ func (c *Conversation) inherit(old rein.Status) {
 		_ = session.DisconnectMCP(name) // It may have been removed since.
 	}
 	if err != nil {
-		c.send(c.wire.Translate(rein.Notice{Text: fmt.Sprintf("Not all that was set holds in the new session: %v.", err)})...)
+		c.observe(rein.Notice{Text: fmt.Sprintf("Not all that was set holds in the new session: %v.", err)})
 	}
 }
 

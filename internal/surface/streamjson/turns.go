@@ -175,7 +175,12 @@ func (c *Conversation) observe(e rein.Event) {
 	case rein.TurnEnded:
 		c.turnEnded(e)
 	case rein.Question:
-		c.pose(e)
+		if !isClosed(e.Done) {
+			c.pose(e)
+		}
+	case rein.Notice, rein.SetAside:
+		c.config.Warn(NoticeText(e))
+		c.send(c.wire.Translate(e)...)
 	case rein.UserMessage:
 		c.take(c.queue.claim(func(p *prompt) bool { return p.input.UUID == e.UUID }))
 		c.send(c.wire.Translate(e)...)
@@ -232,7 +237,7 @@ func (c *Conversation) turnEnded(e rein.TurnEnded) {
 	c.tellMode()
 	e, notice := ExcuseHook(e)
 	if notice != "" {
-		c.send(c.wire.Translate(rein.Notice{Text: notice})...)
+		c.observe(rein.Notice{Text: notice})
 	}
 	for _, m := range c.wire.Translate(e) {
 		if result, ok := m.(resultMessage); ok {
