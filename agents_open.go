@@ -32,7 +32,7 @@ func (s *Session) openChild(ctx context.Context, a *assignment) (*Session, error
 		catalog: s.catalog, classifier: s.classifier, smallModel: s.smallModel,
 	}
 	c.open, c.close = context.WithCancel(context.Background())
-	c.agent = &agent.Agent{Inbox: (*inbox)(c), Ledger: s.agent.Ledger, CallIDs: s.agent.CallIDs, Limits: s.agent.Limits, Reasoning: s.agent.Reasoning}
+	c.agent = &agent.Agent{Inbox: (*inbox)(c), Ledger: s.agent.Ledger, CallIDs: s.agent.CallIDs, Limits: s.agent.Limits, Reasoning: s.agent.Reasoning, Repairs: s.agent.Repairs}
 	c.agent.Limits.Delegated, c.agent.Limits.OwnTurns = true, a.definition.MaxTurns
 	c.agent.Reasoning.Effort = cmp.Or(a.Effort, a.definition.Effort, s.agent.Reasoning.Effort)
 	c.workspace = c.newWorkspace(s.workspace.Root)

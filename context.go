@@ -52,7 +52,7 @@ func (s *Session) openBriefing(_ context.Context, loaded *setup.Setup, options O
 	if loaded.Env.IsSet("CLAUDE_CODE_ADDITIONAL_DIRECTORIES_CLAUDE_MD") && !options.Bare {
 		config.AddedDirs = s.gate.Policy().Added
 	}
-	if s.isLead() {
+	if config.NoMemoryAccount = s.isLean(); s.isLead() {
 		s.smallModel = smallModel
 	} else { // The user's notes are the main conversation's to keep.
 		config.MemoryDir, config.Loaded = "", nil

@@ -134,7 +134,7 @@ func (s *Session) connectModel(ctx context.Context, models *setup.Models, name s
 	if !m.standsFor(name) {
 		return models.Connect(ctx, name)
 	}
-	model := &provider.Model{Client: inprocess.Client(m.ask), Name: m.fullName(), KeySource: "Options.CustomModel"}
+	model := &provider.Model{Client: inprocess.Client(m.ask), Name: m.fullName(), KeySource: customKeySource}
 	model.Window, model.MaxOutput = m.Window, m.MaxOutput
 	if m.Window > 0 && m.MaxOutput == 0 {
 		usual, _ := model.OutputLimits()
@@ -166,6 +166,8 @@ func (s *Session) chooseModels(ctx context.Context, models *setup.Models, option
 	}
 	return chosen, nil
 }
+
+const customKeySource = "Options.CustomModel"
 
 // ask puts one of the loop's requests to the model.
 func (m *CustomModel) ask(ctx context.Context, asked *provider.Request, stream func(Block)) (inprocess.Reply, error) {

@@ -42,6 +42,7 @@ func Open(ctx context.Context, options Options) (*Session, error) {
 	s.open, s.close = context.WithCancel(context.Background())
 	s.setup.Store(loaded)
 	s.agent = &agent.Agent{Inbox: (*inbox)(s), Ledger: &agent.Ledger{}, CallIDs: &agent.CallIDs{}}
+	s.agent.Verify, s.agent.Repairs = s.verify, s.repairsCalls
 	if options.Steer != nil {
 		s.agent.Steer = s.steer
 	}
@@ -166,7 +167,10 @@ func (s *Session) checkPriced(model *provider.Model, budgetUSD float64) error {
 
 func (s *Session) environment(loaded *setup.Setup, status git.Status) prompt.Environment {
 	env := prompt.Environment{Dir: s.workspace.Top(), AddedDirs: s.gate.Policy().Added, Date: time.Now(), Repo: s.repo(), Status: status, Notes: s.sandboxNotes()}
-	env.NoCoding = !s.style.KeepsCoding
+	env.NoCoding, env.Lean = !s.style.KeepsCoding, s.builtIn.lean
+	if !s.options.Bare {
+		env.Project = prompt.Project(s.workspace.Dir(), s.workspace.Hides)
+	}
 	if language := loaded.Settings.Text(settings.Language); language != "" {
 		env.Notes = append(env.Notes, fmt.Sprintf("Reply in this language: %.80s", language))
 	}

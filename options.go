@@ -128,6 +128,12 @@ type Options struct {
 	// with a stored session, and otherwise of a clear. Setup is then ignored.
 	Replaces *Session
 
+	// Verify is a shell command that must succeed before a turn counts as done, and
+	// VerifyAgent has the Verification agent agree too. While either objects the model
+	// goes back to work, a few times; then the turn ends with an error.
+	Verify      string
+	VerifyAgent bool
+
 	// MaxTurns bounds the model's replies to one prompt, and MaxBudgetUSD the
 	// session's cost. Zero is no bound. See [Session.SetBudget].
 	MaxTurns     int

@@ -31,7 +31,7 @@ func (s *Session) openSkills(_ context.Context, loaded *setup.Setup, _ Options) 
 		Sources: s.skillSources,
 		Root:    loaded.Root,
 		Denies: func(one *skill.Skill) bool {
-			return !s.agent.Tools.Has(skill.ToolName) || !s.options.selects(one.Name) || s.gate.Policy().DeniesSkill(one.Names())
+			return !s.agent.Tools.Has(skill.ToolName) || s.builtIn.lean && one.Scope == skill.Bundled || !s.options.selects(one.Name) || s.gate.Policy().DeniesSkill(one.Names())
 		},
 		Budget: func() int { return cmp.Or(budget, skill.Budget(s.agent.Shaper.Window(s.agent.Models[0]))) },
 		Loaded: func(old, now *skill.Catalog) {

@@ -29,6 +29,8 @@ type builtIn struct {
 	policy *permission.Policy
 	// canSearch is true if ToolSearch may be offered.
 	canSearch bool
+	// lean is true if they were chosen for a small window.
+	lean bool
 }
 
 // openTools makes the built-in tools, and the first pool.
@@ -69,6 +71,10 @@ func (s *Session) openTools(_ context.Context, loaded *setup.Setup, options Opti
 		tools = append(tools, ask.Tool())
 	}
 
+	if s.isLean() {
+		tools = leanTools(tools)
+	}
+
 	custom, customNames, err := customTools(options.CustomTools)
 	if err != nil {
 		return err
@@ -93,7 +99,7 @@ func (s *Session) openTools(_ context.Context, loaded *setup.Setup, options Opti
 		policy = s.assignment.caller.builtIn.policy
 	}
 	s.builtIn = builtIn{tools, policy,
-		loaded.Env.Get("ENABLE_TOOL_SEARCH") != "false" && slices.ContainsFunc(tools, isSearch) && !policy.DeniesTool(tool.SearchName)}
+		loaded.Env.Get("ENABLE_TOOL_SEARCH") != "false" && slices.ContainsFunc(tools, isSearch) && !policy.DeniesTool(tool.SearchName), s.isLean()}
 	s.assemblePool()
 	return nil
 }

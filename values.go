@@ -70,6 +70,7 @@ const (
 	OutputLimit     = event.OutputLimit     // the reply was cut off again and again
 	Refused         = event.Refused         // the model declined
 	Stuck           = event.Stuck           // one call kept failing in the same way
+	CheckFailed     = event.CheckFailed     // the check of [Options.Verify] still fails, or cannot be made
 	StoppedByHook   = event.StoppedByHook   // a hook ended the turn or blocked the prompt
 	APIError        = event.APIError        // the model failed, and recovery did not help
 	AbortedStream   = event.AbortedStream   // interrupted while the model replied

@@ -314,6 +314,7 @@ const (
 	OutputLimit     Stop = "max_output_tokens"
 	Refused         Stop = "refusal"
 	Stuck           Stop = "repeated_failure"
+	CheckFailed     Stop = "check_failed"
 	StoppedByHook   Stop = "hook_stopped"
 	APIError        Stop = "api_error"
 	AbortedStream   Stop = "aborted_streaming"

@@ -2,8 +2,10 @@ package tool
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 	"sync"
@@ -49,7 +51,7 @@ func NewPool(tools ...Tool) *Pool {
 			return schema.Resolve(nil)
 		}), sync.OnceValue(func() json.RawMessage {
 			var out bytes.Buffer
-			if json.Compact(&out, []byte(t.Schema)) != nil {
+			if json.Compact(&out, []byte(cmp.Or(t.Shown, t.Schema))) != nil {
 				return json.RawMessage(`{"type":"object"}`) // Prepare says what is wrong with it.
 			}
 			return out.Bytes()
@@ -104,6 +106,16 @@ func (p *Pool) Specs(loaded ...string) []message.ToolSpec {
 		}
 	}
 	return specs
+}
+
+// Parameters names those of a tool, unless it judges its input itself.
+func (p *Pool) Parameters(name string) []string {
+	if e := p.find(name); e != nil && !e.Verbatim {
+		if schema, err := e.schema(); err == nil {
+			return slices.Sorted(maps.Keys(schema.Schema().Properties))
+		}
+	}
+	return nil
 }
 
 // MaxResult returns a tool's [Tool.MaxResult].

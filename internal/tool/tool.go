@@ -6,6 +6,9 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"strings"
+
+	"github.com/tidwall/gjson"
 
 	"github.com/rein/rein/internal/event"
 	"github.com/rein/rein/internal/message"
@@ -21,6 +24,8 @@ type Tool struct {
 	// Schema is a JSON Schema of an object; white space in it is free.
 	Description string
 	Schema      string
+	// Shown, unless empty, is the schema that the model sees: a part of Schema.
+	Shown string
 	// A Deferred tool costs only its name until ToolSearch loads it, and of an
 	// Unlisted one the model is told nothing. Both run if they are called.
 	Deferred, Unlisted bool
@@ -52,6 +57,18 @@ func (t Tool) After(observe func(Call, Result)) Tool {
 		}
 		return call, err
 	}
+	return t
+}
+
+// Abridged returns the tool with another description, and with only the types of
+// some parameters shown. It still takes the others.
+func (t Tool) Abridged(description string, parameters ...string) Tool {
+	var shown []string
+	for _, name := range parameters {
+		shown = append(shown, fmt.Sprintf(`%q: {"type": %s}`, name, gjson.Get(t.Schema, "properties."+name+".type").Raw))
+	}
+	t.Description = description
+	t.Shown = fmt.Sprintf(`{"type": "object", "required": %s, "properties": {%s}}`, gjson.Get(t.Schema, "required").Raw, strings.Join(shown, ","))
 	return t
 }
 

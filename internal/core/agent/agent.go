@@ -30,6 +30,10 @@ type Agent struct {
 	// Steer, unless nil, returns what the user has said since the turn began. It
 	// is called only when a request other than the first is about to be made.
 	Steer func(context.Context) []event.UserMessage
+	// Verify, unless nil, checks the work when the model says that it is done.
+	Verify func(ctx context.Context, answer string) Verdict
+	// Repairs, unless nil, says whose calls are to be mended.
+	Repairs func(*provider.Model) bool
 	// Ledger and CallIDs, which may be nil, are shared with subagents.
 	Ledger  *Ledger
 	CallIDs *CallIDs

@@ -57,7 +57,11 @@ type turn struct {
 	// continuations counts unfinished replies in a row, and carried is their text.
 	continuations int
 	carried       string
-	sentBack      int
+	// sentBack counts the times that a hook has sent the model back, and corrections those that a check has.
+	sentBack, corrections int
+	// mended are the kinds of repair so far, and resends counts unclear calls in a row.
+	mended  []string
+	resends int
 }
 
 func (a *Agent) newTurn(emit func(event.Event)) *turn {
@@ -111,6 +115,8 @@ func (t *turn) decide(ctx context.Context, s *step) *ending {
 	case s.stopReason == provider.StopRefusal:
 		t.result.StopReason = s.stopReason
 		return &ending{event.Refused, errors.New("the model declined to answer: reword the request, or try another model")}
+	case t.followRepairs(s):
+		return nil
 	case len(s.calls) > 0:
 		return t.checkRepeats(s.calls)
 	default:
@@ -132,9 +138,12 @@ func (t *turn) checkLimits(ctx context.Context) *ending {
 	return nil
 }
 
-// finish ends a turn whose model has answered, unless a hook sends it back.
+// finish ends a turn whose model has answered, unless a check or a hook sends it back.
 func (t *turn) finish(ctx context.Context) *ending {
 	const maxSentBack = 8
+	if passes, end := t.verify(ctx); !passes {
+		return end
+	}
 	if t.Hooks == nil {
 		return &ending{stop: event.Completed}
 	}

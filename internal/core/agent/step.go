@@ -12,6 +12,7 @@ import (
 
 	"github.com/google/uuid"
 
+	"github.com/rein/rein/internal/core/repair"
 	"github.com/rein/rein/internal/event"
 	"github.com/rein/rein/internal/message"
 	"github.com/rein/rein/internal/provider"
@@ -37,7 +38,8 @@ type step struct {
 	withdrawn bool
 	calls     []*call
 	// halt is a hook's reason to end the turn.
-	halt string
+	halt    string
+	repairs repair.Reply
 }
 
 // unfinished reports whether the model had more to say.
@@ -52,7 +54,7 @@ func (t *turn) step(ctx context.Context) *step {
 	calls := newExecutor(ctx, t.Agent, t.emit)
 	began := time.Now()
 	t.asked = t.history
-	for chunk, err := range t.model().Ask(ctx, t.request(t.history)) {
+	for chunk, err := range t.ask(ctx, s) {
 		if err != nil {
 			s.failure, _ = errors.AsType[*provider.Error](err) // Otherwise ctx has ended.
 			break

@@ -35,6 +35,8 @@ type Config struct {
 	ManagedText string
 	// MemoryDir is empty if auto memory is off.
 	MemoryDir string
+	// NoMemoryAccount loads the notes, but does not tell the model how to keep them.
+	NoMemoryAccount bool
 
 	// Trusted says whether a project's files may lead out of the project.
 	Trusted func() bool
@@ -120,7 +122,7 @@ func (b *Briefing) Opening(history []*message.Message) []message.Block {
 	defer b.mu.Unlock()
 	b.loaded, b.due, b.told = nil, nil, held.latest
 	blocks := b.tell(files)
-	if account := memoryAccount(b.config.MemoryDir); b.config.MemoryDir != "" && held.account != account.Text {
+	if account := memoryAccount(b.config.MemoryDir); b.config.MemoryDir != "" && !b.config.NoMemoryAccount && held.account != account.Text {
 		blocks = append(blocks, account)
 	}
 	return blocks

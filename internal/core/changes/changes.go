@@ -64,7 +64,7 @@ func (t *Tracker) Track(watched tool.Tool, jobs *job.Registry, folders func() []
 		isForeign := call.Effect.FullName != "" || call.Effect.MayWrite // Like a command, it may change any file.
 		if inner := call; err == nil && (call.Effect.Kind == effect.Write || call.Effect.Kind == effect.Shell || isForeign) {
 			call.Run = func(ctx context.Context, callID string) tool.Result {
-				return t.run(ctx, callID, inner, jobs, folders())
+				return t.Run(ctx, callID, inner, jobs, folders())
 			}
 		}
 		return call, err
@@ -72,7 +72,8 @@ func (t *Tracker) Track(watched tool.Tool, jobs *job.Registry, folders func() []
 	return watched
 }
 
-func (t *Tracker) run(ctx context.Context, callID string, call tool.Call, jobs *job.Registry, folders []string) (result tool.Result) {
+// Run runs a call, and watches it as [Tracker.Track] does.
+func (t *Tracker) Run(ctx context.Context, callID string, call tool.Call, jobs *job.Registry, folders []string) (result tool.Result) {
 	var outcome checkpoint.Outcome
 	run := func() { result = call.Run(ctx, callID) }
 	switch {
@@ -201,6 +202,13 @@ func (t *Tracker) Restore(promptID string) {
 		t.setBegun(false)
 		t.mark(promptID)
 	}
+}
+
+// Changed reports whether the turn has changed a file so far.
+func (t *Tracker) Changed() bool {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	return len(t.touched) > 0
 }
 
 // Receipt returns the account of a turn that has ended, or nil if it changed no file.

@@ -114,9 +114,35 @@ func cachedBy(usage message.Usage) int { return usage.CacheRead + usage.CacheWri
 
 // Counted takes the provider's count of the prompt of the reply that ends the history.
 func (s *Shaper) Counted(scene *Scene, usage message.Usage) {
-	if history := *scene.History; usage.Prompt() > 0 { // A reply that broke off may have no count.
-		s.meter.record(usage.Prompt(), estimateFixed(scene)+estimateOf(history[:len(history)-1]))
+	if usage.Prompt() == 0 { // A reply that broke off may have no count.
+		return
 	}
+	asked := (*scene.History)[:len(*scene.History)-1]
+	counted, estimated := usage.Prompt(), estimateFixed(scene)+estimateOf(asked)
+	if scene.Model.WindowAdvice != "" && s.meter.suggestsCut(counted, estimated, asked) {
+		expected := s.meter.counted + s.meter.scale(estimated-s.meter.estimated)
+		scene.Emit(event.Notice{Text: fmt.Sprintf("The server read %d tokens of about %d, so it has probably dropped part of the conversation. %s", counted, expected, scene.Model.WindowAdvice)})
+		// It was more than the window holds, whatever the estimate says, unless that is far off.
+		if counted = expected; 2*expected > scene.Model.Window {
+			counted = max(expected, scene.Model.Window)
+		}
+	}
+	s.meter.record(counted, estimated)
+}
+
+// suggestsCut reports whether a count is too low for a prompt that the server has read whole.
+// Ollama drops what does not fit without a word, and this is the only trace.
+func (m *meter) suggestsCut(counted, estimated int, history []*message.Message) bool {
+	const smallestWindow = 256 // Below that, the count is no real one.
+	least := m.counted*9/10 + (estimated-m.estimated)*2/5
+	for _, said := range history {
+		for _, b := range said.Blocks {
+			if b.Kind == message.KindThinking || b.Kind == message.KindImage { // Templates leave out old thinking, and encoders differ.
+				least -= m.scale(message.EstimateTokens([]message.Block{b}))
+			}
+		}
+	}
+	return estimated >= m.estimated && smallestWindow < counted && counted < least
 }
 
 // Replied takes the rest of that reply's counts, and reports what it paid for

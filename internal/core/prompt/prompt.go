@@ -16,6 +16,9 @@ import (
 //go:embed system.md
 var instructions string
 
+//go:embed lean.md
+var leanInstructions string
+
 // Environment is what the model is told about where it works.
 type Environment struct {
 	Dir       string
@@ -24,10 +27,12 @@ type Environment struct {
 	// Repo is nil outside a repository.
 	Repo   *git.Repo
 	Status git.Status
-	// Notes are further facts, a sentence each.
-	Notes []string
+	// Project and Notes are further facts, a sentence each. Notes are told again on a resume.
+	Project, Notes []string
 	// NoCoding leaves out the [Coding] section, for an output style that has other work in mind.
 	NoCoding bool
+	// Lean asks for as few words as will do, for a small window.
+	Lean bool
 }
 
 // System returns the parts of the system prompt, the most widely shared first.
@@ -36,6 +41,8 @@ func System(env Environment, replacement *string, addition string) []string {
 	parts := []string{strings.TrimSpace(instructions), env.Describe(), addition}
 	if env.NoCoding {
 		parts[0] = withoutCoding()
+	} else if env.Lean {
+		parts[0] = strings.TrimSpace(leanInstructions)
 	}
 	if replacement != nil {
 		parts = []string{*replacement, addition}
@@ -75,13 +82,16 @@ func (e Environment) Describe() string {
 		fmt.Fprintf(&b, "Other working folders: %s\n", strings.Join(e.AddedDirs, ", "))
 	}
 	fmt.Fprintf(&b, "Platform: %s/%s\nDate: %s\n", runtime.GOOS, runtime.GOARCH, e.Date.Format(time.DateOnly))
-	for _, note := range e.Notes {
+	for _, note := range slices.Concat(e.Project, e.Notes) {
 		fmt.Fprintln(&b, note)
 	}
 	if e.Repo == nil {
 		return b.String() + "Not a git repository."
 	}
 	fmt.Fprintf(&b, "Git repository: %s, on branch %s\n", e.Repo.Root, e.Repo.Branch())
+	if e.Lean {
+		return strings.TrimSpace(b.String())
+	}
 	switch {
 	case e.Status.Cut:
 		fmt.Fprintf(&b, "Uncommitted changes:\n%s\n(and more: run git status)\n", e.Status.Changes)

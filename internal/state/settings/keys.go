@@ -29,6 +29,11 @@ const (
 	BashOutputMax       Key = "bashOutputMaxChars"
 	PlansDirectory      Key = "plansDirectory"
 	SmallModel          Key = "smallModel"
+	SmallModelHelp      Key = "smallModelHelp"
+	VerifyCommand       Key = "verify.command"
+	VerifyAgent         Key = "verify.agent"
+	VerifyRetries       Key = "verify.maxRetries"
+	VerifySeconds       Key = "verify.timeoutSeconds"
 	AgentDepth          Key = "agents.maxDepth"
 	SubagentModel       Key = "subagentModel"
 	AutoCompact         Key = "autoCompactEnabled"
@@ -194,6 +199,11 @@ func specs() []spec {
 		{key: BashOutputMax, kind: count, reach: anyFile, doc: "Characters of a command's output that the model sees (30000)."},
 		{key: PlansDirectory, kind: text, doc: "The folder of plan files (plans in rein's home)."},
 		{key: SmallModel, kind: text, doc: "The model that chooses memory files (haiku on Anthropic, else the session's own)."},
+		{key: SmallModelHelp, kind: text, choices: []string{"auto", "on", "off"}, doc: "Whether calls are repaired, and the prompt and tools are lean (auto: by the model and its window)."},
+		{key: VerifyCommand, kind: text, doc: "A shell command that must succeed before the work counts as done."},
+		{key: VerifyAgent, doc: "Has the Verification agent check the work before it counts as done."},
+		{key: VerifyRetries, kind: count, doc: "How often in a turn a failed check sends the model back to work (3)."},
+		{key: VerifySeconds, kind: count, doc: "How long that command may take (600)."},
 		{key: AgentDepth, kind: count, doc: "How many levels of subagents there may be, up to 5 (1: an agent cannot start agents)."},
 		{key: SubagentModel, kind: text, doc: "The model of subagents that name none (the session's own)."},
 		{key: AutoCompact, reach: anyFile, doc: "False turns off summaries, except by /compact."},

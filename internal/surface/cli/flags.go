@@ -105,6 +105,8 @@ func (f *runFlags) define(cmd *cobra.Command) {
 	in.choice(&f.thinking, "thinking", "`TYPE`: adaptive or disabled", []string{"adaptive", "disabled"}, "enabled")
 	flags.IntVar(&f.thinkingTokens, in.add("max-thinking-tokens"), 0, "Think for at most `N` tokens, on models that take a budget")
 	in.list(&f.options.Betas, "betas", "Send these `NAMES` in the anthropic-beta header")
+	in.text(&f.options.Verify, "verify", "Send the model back to work while `CMD` fails")
+	in.flag(&f.options.VerifyAgent, "verify-agent", "", "Have another agent try to refute \"done\"")
 	flags.IntVar(&f.options.MaxTurns, in.add("max-turns"), 0, "Stop after `N` replies of the model")
 	flags.Float64Var(&f.options.MaxBudgetUSD, in.add("max-budget-usd"), 0, "Stop once the run has cost `USD`")
 

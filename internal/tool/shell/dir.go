@@ -23,7 +23,7 @@ func (s *Shell) checkDir(req request) error {
 // followDir moves the session to the folder in which a command ended, which is
 // "" if it is unknown. It returns a note if the session is somewhere else.
 func (s *Shell) followDir(req request, final string) string {
-	if req.readOnly {
+	if req.readOnly || req.isCheck {
 		if req.lostDir != "" {
 			return fmt.Sprintf("The folder %s no longer exists, so the command ran in %s", req.lostDir, req.dir)
 		}

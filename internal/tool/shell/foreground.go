@@ -49,6 +49,9 @@ func (s *Shell) runForeground(ctx context.Context, callID string, req request, l
 		return notRun(err)
 	}
 	detach, leave := s.foreground.join()
+	if req.isCheck {
+		detach = nil
+	}
 	stopShowing := s.showLive(ctx, callID, out)
 	end := p.wait(ctx, limit, detach)
 	leave()
@@ -63,11 +66,13 @@ func (s *Shell) runForeground(ctx context.Context, callID string, req request, l
 	case end.interrupted:
 		d.Interrupted = true
 		failure = fmt.Sprintf("Exit code %d\nCommand was interrupted and killed.", terminated)
+	case req.isCheck && end.timedOut:
+		d.Interrupted, failure = true, fmt.Sprintf("It was killed, since it did not end within %v.", limit)
 	case end.timedOut:
 		d.Interrupted, d.TimedOutAfterMs = true, limit.Milliseconds()
 		failure = fmt.Sprintf("Exit code %d\nCommand timed out after %v and was killed. %s", terminated, limit, s.timeoutHint(limit))
 	case end.code != 0:
-		if d.Interpretation = interpret(req.Command, end.code, d.Stdout); d.Interpretation != "" {
+		if d.Interpretation = interpret(req.Command, end.code, d.Stdout); d.Interpretation != "" && !req.isCheck {
 			answer = fmt.Sprintf("(%s: exit status %d)", d.Interpretation, end.code)
 		} else {
 			failure = fmt.Sprintf("Exit code %d", end.code)

@@ -43,6 +43,8 @@ type request struct {
 	// lostDir is the current folder, if it is gone and dir stands in for it.
 	lostDir  string
 	readOnly bool
+	// isCheck is true of a [Shell.Check].
+	isCheck bool
 	// plan is what the gate was told of the sandbox.
 	plan sandbox.Plan
 }

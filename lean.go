@@ -1,0 +1,56 @@
+package rein
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/rein/rein/internal/provider"
+	"github.com/rein/rein/internal/state/settings"
+	"github.com/rein/rein/internal/tool"
+)
+
+// leanWindow is the size in tokens up to which a window is small.
+const leanWindow = 32 << 10
+
+// wantsHelp reports whether a model gets a kind of small-model help, given whether it usually would.
+func (s *Session) wantsHelp(usually bool) bool {
+	choice := s.setup.Load().Settings.Text(settings.SmallModelHelp)
+	return choice == "on" || choice != "off" && usually
+}
+
+// repairsCalls reports whether a model's calls are mended. The vendors' own
+// models need none of that, and what they write as text is meant as text.
+func (s *Session) repairsCalls(model *provider.Model) bool {
+	name := strings.ToLower(model.Name)
+	return s.wantsHelp(!strings.Contains(name, "claude") && !strings.HasPrefix(name, "openai/") && !strings.HasPrefix(name, "gemini/") && model.KeySource != customKeySource)
+}
+
+// isLean reports whether the conversation is to have the short prompt and few tools.
+func (s *Session) isLean() bool {
+	if s.isFork() {
+		return s.assignment.caller.builtIn.lean
+	}
+	window := s.agent.Models[0].Window
+	return s.wantsHelp(0 < window && window <= leanWindow)
+}
+
+// leanTools describes the everyday tools briefly, and defers the others of rein's own.
+func leanTools(tools []tool.Tool) []tool.Tool {
+	brief := map[string][]string{ // The description, and then the parameters.
+		"Bash":  {"Run a shell command.", "command"},
+		"Read":  {"Read a file. The line numbers are not part of it.", "file_path", "offset", "limit"},
+		"Edit":  {"In a file that you have Read, replace the exact text old_string.", "file_path", "old_string", "new_string"},
+		"Write": {"Create a file, or replace one that you have Read.", "file_path", "content"},
+		"Glob":  {"Find files by name, as in *.py.", "pattern"},
+		"Grep":  {"Find the files whose text matches a regex.", "pattern", "path"},
+	}
+	kept := []string{tool.SearchName, "Skill", "ExitPlanMode"}
+	for i, t := range tools {
+		if words, ok := brief[t.Name]; ok {
+			tools[i] = t.Abridged(words[0], words[1:]...)
+		} else if !slices.Contains(kept, t.Name) && !t.Unlisted {
+			tools[i].Deferred = true
+		}
+	}
+	return tools
+}
