@@ -158,8 +158,7 @@ func (a *assignment) becomeJob() (outputFile string) {
 		}
 		return a.report.Ended.Status, a.report.Summary()
 	}
-	s.jobs.Start(job.Job{ID: a.ID, Kind: "local_agent", CallID: a.CallID, Description: a.Description, OutputFile: outputFile, Awaited: true,
-		Report: func() string { return a.report.Notification() }}, work)
+	s.jobs.Start(job.Job{ID: a.ID, Kind: "local_agent", CallID: a.CallID, Description: a.Description, OutputFile: outputFile, Awaited: true, Report: &a.report}, work)
 	return outputFile
 }
 

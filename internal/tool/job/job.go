@@ -34,8 +34,8 @@ type Job struct {
 	// Awaited is true if the model gave the job a time limit, and so expects it
 	// to end. Any other job may be a server.
 	Awaited bool
-	// Report, unless nil, returns further elements of the notification, once the job has ended.
-	Report func() string
+	// Report, unless nil, has further elements for the notification, once the job has ended.
+	Report interface{ Notification() string }
 }
 
 // NewID returns a fresh job id that starts with prefix.
@@ -86,7 +86,7 @@ func (r *Registry) finish(run *running, status, summary string, wasStopped bool)
 	if !wasStopped { // Whoever stopped it knows already.
 		var report string
 		if run.Report != nil {
-			report = run.Report()
+			report = run.Report.Notification()
 		}
 		text := fmt.Sprintf("<task-notification>\n<task-id>%s</task-id>\n<tool-use-id>%s</tool-use-id>\n<output-file>%s</output-file>\n"+
 			"<status>%s</status>\n<summary>%s</summary>\n%s</task-notification>", run.ID, run.CallID, run.OutputFile, status, html.EscapeString(summary), report)

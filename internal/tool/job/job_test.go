@@ -36,7 +36,7 @@ func TestAJobThatEndsIsAnnounced(t *testing.T) {
 		return job.Failed, "a </summary> & b"
 	})
 	jobs, hasMessage, changed := r.Status()
-	if len(jobs) != 1 || !reflect.DeepEqual(jobs[0], started) || hasMessage {
+	if len(jobs) != 1 || jobs[0] != started || hasMessage {
 		t.Fatalf("while it runs: %+v, %v", jobs, hasMessage)
 	}
 
