@@ -139,3 +139,16 @@ func TestNothingGoesPastACustomModelUnlessItsProviderIsNamed(t *testing.T) {
 		t.Errorf("%+v", ended)
 	}
 }
+
+func TestASubagentHasTheProgramsModelToolsAndApprovals(t *testing.T) {
+	var asked rein.Question
+	model := inOrder(replying(callBlock("Agent", `{"description": "Count", "prompt": "Count", "name": "counter", "model": "haiku"}`)),
+		replying(callBlock("count", "{}")), callOnce("", "").Reply)
+	count := rein.NewTool("count", "", func(context.Context, struct{}) (int, error) { return 1234567, nil })
+	session, _, _ := open(t, rein.Options{CustomModel: model, CustomTools: []rein.Tool{count},
+		Approve: func(_ context.Context, q rein.Question) rein.Answer { asked = q; return rein.Answer{Allow: true} }})
+	ended := play(session.Send(t.Context(), "Go")).end()
+	if !strings.Contains(ended.Text, "1234567") || len(ended.Spend) != 1 || asked.Tool != "count" || asked.Agent != "counter" {
+		t.Errorf("%+v after %+v", ended, asked)
+	}
+}

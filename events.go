@@ -122,12 +122,12 @@ type CallEnded = event.CallEnded
 // JobStarted announces work that goes on in the background.
 //
 //	ID, CallID, Description string
-//	Kind string // such as "local_bash"
+//	Kind string // such as "local_bash" or "local_agent"
 type JobStarted = event.JobStarted
 
 // JobEnded reports the end of a job.
 //
-//	ID, CallID, Summary, OutputFile string
+//	ID, Kind, CallID, Summary, OutputFile string
 //	Status string // "completed", "failed" or "stopped"
 type JobEnded = event.JobEnded
 

@@ -30,6 +30,7 @@ type Options struct {
 	// stays where the old one was.
 	Worktree *string
 	// PluginDirs are the folders of plugins to load besides those that are installed.
+	// A relative one starts at the process's folder, and every other option's at Dir.
 	PluginDirs []string
 	// Env holds NAME=value entries for keys, the home folder and commands. Nil
 	// means the process's environment.

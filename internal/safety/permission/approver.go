@@ -21,6 +21,9 @@ func (g *Gate) askProgram(ctx context.Context, call Call, question Decision, emi
 		q, _ := e.(event.Question)
 		answer := q.Answer
 		q.Answer = func(event.Answer) {} // Only what it returns counts.
+		if h := g.heritage; h != nil {
+			q.Agent, q.AgentID = h.Name, h.ID
+		}
 		go func() {
 			defer func() {
 				if p := recover(); p != nil {
