@@ -18,8 +18,8 @@ type Definition struct {
 	Name, Description, Prompt string
 	// Scope is managed, flag, project, user, plugin or bundled. Path names the file or the flag.
 	Scope, Path string
-	// Untrusted is true of one whose Skills may give it nothing but their text.
-	Untrusted bool
+	// ReadPrompt, unless nil, gives the prompt of one that is not kept in memory.
+	ReadPrompt func() (string, error)
 
 	// Tools, unless nil, are all that it gets, and DisallowedTools those that it
 	// does not. Each is a tool's name, or mcp__server for all of a server's.
@@ -54,4 +54,12 @@ type Definition struct {
 	Memory string
 	// InitialPrompt opens a session whose main agent it is.
 	InitialPrompt string
+}
+
+// SystemPrompt returns the prompt, wherever it is kept.
+func (d *Definition) SystemPrompt() (string, error) {
+	if d.ReadPrompt == nil {
+		return d.Prompt, nil
+	}
+	return d.ReadPrompt()
 }

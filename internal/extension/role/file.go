@@ -20,28 +20,45 @@ func readFile(f skill.AgentFile) (*Role, error) {
 		return nil, err
 	}
 	name := f.Fields.Text("name")
-	if name == "" && h.Description == "" {
-		if strings.HasPrefix(strings.TrimSpace(f.Body), "---") { // Its limits would be lost.
-			return nil, errors.New("its header is never closed: end it with a line of ---")
-		} else if f.Plugin == nil || strings.EqualFold(stem(f.Path), "README") {
-			return nil, errNoHeader
+	if h.Description == "" {
+		if h.Description, err = describeByBody(f); err != nil {
+			return nil, err
 		}
 	}
-	h.Prompt = scalar(f.Body)
 	if f.Plugin != nil {
 		name = pluginName(f, name)
-		firstLine, _, _ := strings.Cut(strings.TrimLeft(f.Body, "# \t\n"), "\n")
-		h.Description = cmp.Or(h.Description, scalar(firstLine))
 	}
 	r, err := h.role(name, f.Origin)
 	if err != nil {
 		return nil, err
+	}
+	plugin, body := f.Plugin, f.Body // The fields need not be kept.
+	r.ReadPrompt = func() (string, error) {
+		text, err := body()
+		return plugin.ExpandForModel(strings.TrimSpace(text)), err
 	}
 	if f.Fields.Has("allowed-tools") || f.Fields.Has("allowedTools") {
 		r.notef("allowed-tools does not limit an agent: write tools")
 	}
 	r.restrict(f)
 	return r, nil
+}
+
+// describeByBody returns the first line of a plugin's agent. Any other must have a description.
+func describeByBody(f skill.AgentFile) (scalar, error) {
+	body, err := f.Body()
+	switch hasName := f.Fields.Has("name"); {
+	case err != nil:
+		return "", err
+	case !hasName && strings.HasPrefix(strings.TrimSpace(body), "---"): // Its limits would be lost.
+		return "", errors.New("its header is never closed: end it with a line of ---")
+	case !hasName && (f.Plugin == nil || strings.EqualFold(stem(f.Path), "README")):
+		return "", errNoHeader
+	case f.Plugin == nil:
+		return "", nil
+	}
+	firstLine, _, _ := strings.Cut(strings.TrimLeft(body, "# \t\n"), "\n")
+	return scalar(firstLine), nil
 }
 
 // pluginName returns plugin:sub:name, where sub is the file's folder below agents.
@@ -97,9 +114,10 @@ func (r *Role) restrict(f skill.AgentFile) {
 	if r.Memory != "" {
 		tame.Memory, powers = "", append(powers, "writes its "+r.Memory+" memory unasked")
 	}
-	// Trust is looked up only if something depends on it.
-	if (powers != nil || r.Skills != nil) && !f.Trusted() {
-		tame.Untrusted = true
+	if r.InitialPrompt != "" { // It counts as the user's word.
+		tame.InitialPrompt, powers = "", append(powers, "opens a session with the prompt "+r.InitialPrompt)
+	}
+	if powers != nil && !f.Trusted() { // Trust is looked up only if something depends on it.
 		r.Definition, r.withheld = tame, powers
 	}
 }

@@ -58,8 +58,10 @@ func fromFlag(text string) ([]*Role, error) {
 // same compares all but the origin.
 func same(t *testing.T, got *subagent.Definition, want subagent.Definition) {
 	t.Helper()
-	if want.Scope, want.Path = got.Scope, got.Path; !reflect.DeepEqual(*got, want) {
-		t.Errorf("got  %#v\nwant %#v", *got, want)
+	whole := *got
+	whole.Prompt, _ = got.SystemPrompt()
+	if whole.Scope, whole.Path, whole.ReadPrompt = "", "", nil; !reflect.DeepEqual(whole, want) {
+		t.Errorf("got  %#v\nwant %#v", whole, want)
 	}
 }
 
@@ -231,10 +233,10 @@ func TestAnUntrustedFolderGivesOnlyProseAndLimits(t *testing.T) {
 	}
 	c := Load([]skill.Source{project}, nil)
 	want := withEveryField()
-	want.Mode, want.Hooks, want.OwnServers, want.Model, want.Memory, want.Untrusted = "", nil, nil, "", "", true
+	want.Mode, want.Hooks, want.OwnServers, want.Model, want.Memory, want.InitialPrompt = "", nil, nil, "", "", ""
 	same(t, c.Definitions[0], want)
 	same(t, c.Definitions[1], subagent.Definition{Name: "planner", Description: "When", Prompt: "How", Mode: "plan", Model: "haiku"})
-	if len(c.Withheld) != 5 || !strings.Contains(fmt.Sprint(c.Problems), skill.ErrLeavesProject.Error()) {
+	if len(c.Withheld) != 6 || !strings.Contains(fmt.Sprint(c.Problems), skill.ErrLeavesProject.Error()) {
 		t.Errorf("got %v and %v", c.Withheld, c.Problems)
 	}
 }
@@ -245,7 +247,7 @@ func FuzzDefinition(f *testing.F) {
 	f.Fuzz(func(t *testing.T, text string) {
 		roles, _ := fromFlag(text)
 		fields, body := frontmatter.Parse(text)
-		if r, err := readFile(skill.AgentFile{Fields: fields, Body: body, Trusted: func() bool { return false }}); err == nil {
+		if r, err := readFile(skill.AgentFile{Fields: fields, Body: func() (string, error) { return body, nil }, Trusted: func() bool { return false }}); err == nil {
 			if roles = append(roles, r); r.Hooks != nil || r.OwnServers != nil || r.Memory != "" || !slices.Contains([]string{"", "plan"}, r.Mode) {
 				t.Errorf("without trust: %+v", r)
 			}

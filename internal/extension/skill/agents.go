@@ -12,7 +12,8 @@ type AgentFile struct {
 	// Name is its path below agents, as in sub:name.
 	Name   string
 	Fields frontmatter.Fields
-	Body   string
+	// Body reads the rest of the file, as it is then.
+	Body func() (string, error)
 	// Trusted reports whether it may run anything or widen any rule.
 	Trusted func() bool
 }
@@ -26,10 +27,14 @@ func ReadAgents[T any](sources []Source, read func(AgentFile) (*T, error)) ([]*T
 		found, failed := find(&sources[i], agents)
 		files, problems = append(files, found...), append(problems, failed...)
 	}
-	all, failed := readEach(files, func(f file, _ []byte) (*T, error) {
-		fields, body, err := f.whole()
+	all, failed := readEach(files, func(f file, buffer []byte) (*T, error) {
+		fields, _, err := f.head(buffer)
 		if err != nil {
 			return nil, err
+		}
+		body := func() (string, error) {
+			_, body, err := f.again()
+			return body, err
 		}
 		return read(AgentFile{extension.Origin{Scope: f.source.Scope, Path: f.path, Plugin: f.source.Plugin}, f.name, fields, body, f.source.trusted})
 	})

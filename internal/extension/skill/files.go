@@ -159,6 +159,13 @@ func (f file) whole() (fields frontmatter.Fields, body string, err error) {
 	return fields, body, err
 }
 
+// again is whole for a file that was found some time ago, whose folder may have become a link since.
+func (f file) again() (fields frontmatter.Fields, body string, err error) {
+	dir := filepath.Dir(f.path)
+	f.linked = f.linked || f.source.Scope != Bundled && memory.Resolve(dir) != dir
+	return f.whole()
+}
+
 // A finder lists the files of one kind in one source, and opens none of them.
 type finder struct {
 	source   *Source

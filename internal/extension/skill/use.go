@@ -10,7 +10,6 @@ import (
 	"github.com/rein/rein/internal/extension"
 	"github.com/rein/rein/internal/frontmatter"
 	"github.com/rein/rein/internal/safety/permission"
-	"github.com/rein/rein/internal/state/memory"
 )
 
 // An Opened skill is the whole of its file at one moment, so that what the gate
@@ -28,9 +27,7 @@ type Opened struct {
 
 // Open reads the skill's file as it is now.
 func (s *Skill) Open() (*Opened, error) {
-	f := s.file
-	f.linked = f.linked || s.Scope != Bundled && memory.Resolve(s.Dir()) != s.Dir() // A folder may have become a link since.
-	fields, body, err := f.whole()
+	fields, body, err := s.again()
 	if err != nil {
 		return nil, fmt.Errorf("its file cannot be read: %w", err)
 	}

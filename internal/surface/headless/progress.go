@@ -42,6 +42,8 @@ type Progress struct {
 	// said is the model's text that has not been shown. If no call follows, it is the answer.
 	said  []string
 	calls map[string]rein.CallDecided
+	// agents are the names of those at work, by id.
+	agents map[string]string
 	// remedies are the rules that would have allowed what was refused.
 	remedies []string
 	// activity is what the status line names, and since when.
@@ -53,7 +55,7 @@ type Progress struct {
 
 // NewProgress returns a reporter, which must be stopped.
 func NewProgress(out Stream, detailed bool) *Progress {
-	return &Progress{out: out, detailed: detailed, calls: map[string]rein.CallDecided{}}
+	return &Progress{out: out, detailed: detailed, calls: map[string]rein.CallDecided{}, agents: map[string]string{}}
 }
 
 // Show reports one event.
@@ -67,7 +69,7 @@ func (p *Progress) Show(e rein.Event) {
 	case rein.Notice, rein.SetAside:
 		p.warn(streamjson.NoticeText(e))
 	case rein.Retrying:
-		p.warn(fmt.Sprintf("%s Retrying in %s (%d of %d).", sentence(e.Err.Error()), e.Delay.Round(100*time.Millisecond), e.Attempt, e.MaxAttempts))
+		p.warn(retry(e))
 	case rein.BlockStarted:
 		p.waitFor(map[bool]string{true: "Thinking", false: "Writing"}[e.Block.Kind == message.KindThinking])
 	case rein.BlockEnded:
@@ -80,7 +82,15 @@ func (p *Progress) Show(e rein.Event) {
 	case rein.CallDecided:
 		p.decided(e)
 	case rein.CallEnded:
-		p.ended(e)
+		p.ended(e, "")
+	case rein.AgentStarted:
+		p.agents[e.ID] = e.Name
+		p.sayBefore()
+		p.line(dim, fmt.Sprintf("Agent %s has begun: %s", e.Name, e.Description))
+	case rein.AgentEvent:
+		p.agentStep(p.agents[e.ID], e.Event)
+	case rein.AgentEnded:
+		p.agentEnded(e)
 	case rein.Shaped:
 		if text := fmt.Sprintf("Context: %s %s, freeing %d tokens.", e.Shaper, e.What, e.Freed); e.Lossy {
 			p.warn(text + " The transcript keeps it all.")
@@ -104,6 +114,40 @@ func (p *Progress) Show(e rein.Event) {
 	}
 }
 
+func retry(e rein.Retrying) string {
+	return fmt.Sprintf("%s Retrying in %s (%d of %d).", sentence(e.Err.Error()), e.Delay.Round(100*time.Millisecond), e.Attempt, e.MaxAttempts)
+}
+
+func (p *Progress) agentStep(name string, e rein.Event) {
+	switch e := e.(type) {
+	case rein.Retrying:
+		p.warn("Agent " + name + ": " + retry(e))
+	case rein.CallDecided:
+		p.decided(e)
+	case rein.CallEnded:
+		p.ended(e, plain.Line(name, 40)+": ")
+	}
+}
+
+func (p *Progress) agentEnded(e rein.AgentEnded) {
+	name := p.agents[e.ID]
+	delete(p.agents, e.ID)
+	facts := fmt.Sprintf("%d calls, $%.4f, %s", e.Calls, e.CostUSD, e.Duration.Round(100*time.Millisecond))
+	if e.Err != nil {
+		p.warn(fmt.Sprintf("Agent %s did not finish (%s): %s", name, facts, sentence(e.Err.Error())))
+	} else {
+		p.line(dim, fmt.Sprintf("Agent %s has finished (%s).", name, facts))
+	}
+}
+
+// sayBefore prints what the model said before its calls.
+func (p *Progress) sayBefore() {
+	if text := strings.Join(p.said, "\n"); text != "" && p.detailed {
+		p.print("\n" + plain.Text(text))
+	}
+	p.said = nil
+}
+
 func (p *Progress) decided(e rein.CallDecided) {
 	p.calls[e.CallID] = e
 	for _, rule := range e.Remedy {
@@ -117,8 +161,8 @@ func (p *Progress) decided(e rein.CallDecided) {
 }
 
 // ended prints a call when its result is there, so that the lines of calls
-// that ran together do not mix.
-func (p *Progress) ended(e rein.CallEnded) {
+// that ran together do not mix. The lead names the agent whose call it is, if any.
+func (p *Progress) ended(e rein.CallEnded, lead string) {
 	call, valid := p.calls[e.Result.CallID]
 	delete(p.calls, e.Result.CallID)
 	if len(p.calls) == 0 {
@@ -126,19 +170,18 @@ func (p *Progress) ended(e rein.CallEnded) {
 	}
 	if !p.detailed {
 		if valid && !call.Allowed {
-			p.warn(fmt.Sprintf("Refused %s %s: %s", call.Tool, plain.Line(call.Summary, defaultWidth), sentence(call.Reason)))
+			p.warn(fmt.Sprintf("%sRefused %s %s: %s", lead, call.Tool, plain.Line(call.Summary, defaultWidth), sentence(call.Reason)))
 		}
 		return
 	}
-	if text := strings.Join(p.said, "\n"); text != "" {
-		p.print("\n" + plain.Text(text))
+	if lead == "" {
+		p.sayBefore()
 	}
-	p.said = nil
 	mark := p.paint(green, "✓")
 	if e.Result.IsError {
 		mark = p.paint(red, "✗")
 	}
-	name := cmp.Or(call.Tool, "Call")
+	name := lead + cmp.Or(call.Tool, "Call")
 	p.print(mark + " " + p.paint(bold, name) + " " + plain.Line(call.Summary, max(p.width()-len(name)-4, 10)))
 	switch text := message.TextOf(e.Result.Content); {
 	case valid && !call.Allowed:

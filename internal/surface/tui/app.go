@@ -24,8 +24,8 @@ type app struct {
 	config Config
 	loaded *setup.Setup
 	screen screen
-	// asking is held while a question of the session is on the screen.
-	asking chan struct{}
+	// asking is held through all the forms of a question, and showing while any form is on the screen.
+	asking, showing chan struct{}
 	// paused is true after an interruption or an error: a job that ends then starts no turn.
 	paused bool
 	// skipsWelcome is true if the command line had --trust.
@@ -33,8 +33,10 @@ type app struct {
 }
 
 func newApp(config Config, loaded *setup.Setup, exit context.CancelCauseFunc) *app {
-	return &app{host: host{exit: exit, submitted: make(chan struct{}, 1)}, config: config, loaded: loaded,
-		asking: make(chan struct{}, 1), skipsWelcome: config.Flags.Trust}
+	a := &app{host: host{exit: exit, submitted: make(chan struct{}, 1)}, config: config, loaded: loaded,
+		asking: make(chan struct{}, 1), showing: make(chan struct{}, 1), skipsWelcome: config.Flags.Trust}
+	a.host.inspect = a.inspect
+	return a
 }
 
 // run returns why it has ended.
@@ -65,10 +67,13 @@ func (a *app) idle(ctx context.Context) {
 	if !a.paused {
 		woken = a.Session().Woken()
 	}
+	stopListening := a.listen(ctx)
+	defer stopListening()
 	for len(a.Queued()) == 0 {
 		select {
 		case <-a.submitted:
 		case <-woken:
+			stopListening()
 			a.converse(a.begin(ctx), a.Session().Proceed)
 			a.finish()
 			return
@@ -189,15 +194,17 @@ func (a *app) converse(ctx context.Context, start turnStarter) {
 // a shell command of the user's own, that is ownCommand.
 func (a *app) turn(ctx context.Context, ownCommand string, start turnStarter) (ended rein.TurnEnded) {
 	ctx, withdraw := context.WithCancel(ctx)
-	open := questions{app: a}
-	defer open.wait()
+	var questions sync.WaitGroup // They are asked beside the turn, whose events go on: a classifier may answer first.
+	defer questions.Wait()
 	defer withdraw()
 	a.screen.Show(rein.TurnStarted{}) // The session announces a first turn only once its MCP servers are up.
 	for e := range start(ctx) {
-		open.observe(ctx, e)
-		a.screen.Show(e)
-		a.footer.Load().observe(e)
+		a.show(e)
 		switch e := e.(type) {
+		case rein.Question:
+			if e.AgentID == "" {
+				questions.Go(func() { a.answer(ctx, e) })
+			}
 		case rein.TurnStarted:
 			if ownCommand != "" {
 				a.screen.Feed(func(f *feed.Feed) { f.OwnCommand(ownCommand) })

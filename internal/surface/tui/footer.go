@@ -53,6 +53,11 @@ func (f *footer) observe(e rein.Event) {
 	}
 	f.mu.Lock()
 	changed := true
+	if step, ok := e.(rein.AgentEvent); ok {
+		if _, isEdit := step.Event.(rein.CallEnded); isEdit {
+			e = step.Event
+		}
+	}
 	switch e := e.(type) {
 	case rein.ReplyEnded:
 		f.facts.Last = e.Usage
@@ -63,7 +68,7 @@ func (f *footer) observe(e rein.Event) {
 		f.facts.APIDuration += e.APIDuration
 	case rein.TurnStarted:
 		changed, f.facts.OutputStyle = f.facts.OutputStyle != e.OutputStyle, e.OutputStyle
-	case rein.Compacted:
+	case rein.Compacted, rein.AgentEnded:
 	default:
 		changed = false
 	}

@@ -21,13 +21,16 @@ type host struct {
 	// policy returns the rules as they were after the last input.
 	policy atomic.Pointer[func() *permission.Policy]
 	exit   context.CancelCauseFunc
+	// inspect shows the agents and jobs beside other work. It reports false if that ends first.
+	inspect func(work context.Context) bool
 	// submitted has a token whenever the queue may have grown.
 	submitted chan struct{}
 
 	mu sync.Mutex
 	// queue holds the inputs that wait, and steered those that a turn has taken and not yet shown.
 	queue, steered []composer.Input
-	// interrupt is nil while rein waits for an input.
+	// work, which interrupt ends, is nil while rein waits for an input.
+	work      context.Context
 	interrupt context.CancelFunc
 }
 
@@ -43,12 +46,24 @@ func (h *host) SetMode(mode string) error {
 // Exit ends rein.
 func (h *host) Exit(cause error) { h.exit(cmp.Or(cause, errLeft)) }
 
-// Submit queues an input. Only /exit does not wait.
+// Submit queues an input. Only /exit does not wait, nor a look at the agents during a turn.
 func (h *host) Submit(input composer.Input) {
-	if name, _ := h.command(input); name == "exit" {
+	name, arguments := h.command(input)
+	switch work := h.current(); {
+	case name == "exit":
 		h.Exit(nil)
-		return
+	case work != nil && (name == "agents" || name == "tasks") && arguments == "" && len(h.Session().Status().Agents) > 0:
+		go func() {
+			if !h.inspect(work) {
+				h.enqueue(input)
+			}
+		}()
+	default:
+		h.enqueue(input)
 	}
+}
+
+func (h *host) enqueue(input composer.Input) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	h.queue = append(h.queue, input)
@@ -99,16 +114,16 @@ func (h *host) next(ctx context.Context) (input composer.Input, work context.Con
 		return composer.Input{}, nil, false
 	}
 	input, h.queue = h.queue[0], h.queue[1:]
-	work, h.interrupt = context.WithCancel(ctx)
-	return input, work, true
+	h.work, h.interrupt = context.WithCancel(ctx)
+	return input, h.work, true
 }
 
 // begin returns the context of work that no queued input has asked for.
 func (h *host) begin(ctx context.Context) (work context.Context) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	work, h.interrupt = context.WithCancel(ctx)
-	return work
+	h.work, h.interrupt = context.WithCancel(ctx)
+	return h.work
 }
 
 // finish ends the work that next or begin began.
@@ -116,7 +131,14 @@ func (h *host) finish() {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	h.interrupt()
-	h.interrupt = nil
+	h.work, h.interrupt = nil, nil
+}
+
+// current returns the context of the work that is under way, or nil.
+func (h *host) current() context.Context {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	return h.work
 }
 
 // Resized tells that the window has another size.

@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"sync"
 
 	"github.com/tidwall/gjson"
 
@@ -25,7 +24,7 @@ var errCancelled = errors.New("cancelled")
 
 // choose asks a form, and returns the first option that was chosen and any text.
 func (a *app) choose(ctx context.Context, form dialog.Form) (option int, text string, err error) {
-	result := a.screen.Ask(ctx, form)
+	result := a.ask(ctx, form)
 	if result.Cancelled {
 		return 0, "", errCancelled
 	}
@@ -35,39 +34,30 @@ func (a *app) choose(ctx context.Context, form dialog.Form) (option int, text st
 	return option, strings.TrimSpace(result.Text), nil
 }
 
-// questions are those of one turn. They are asked beside it, one at a time,
-// since its events go on: a classifier may answer first.
-type questions struct {
-	*app
-	asked    sync.WaitGroup
-	withdraw map[string]context.CancelFunc
-}
-
-func (qs *questions) wait() { qs.asked.Wait() }
-
-func (qs *questions) observe(ctx context.Context, e rein.Event) {
-	var closed string
-	switch e := e.(type) {
-	case rein.Question:
-		if qs.withdraw == nil {
-			qs.withdraw = map[string]context.CancelFunc{}
-		}
-		ctx, qs.withdraw[cmp.Or(e.CallID, e.Summary)] = context.WithCancel(ctx)
-		qs.asked.Go(func() { qs.answer(ctx, e) })
-		return
-	case rein.CallDecided:
-		closed = cmp.Or(e.CallID, e.Summary)
-	case rein.CallEnded:
-		closed = e.Result.CallID
-	}
-	if withdraw := qs.withdraw[closed]; withdraw != nil {
-		withdraw()
+// ask shows a form once no other is open. An agent's question may come at any time.
+func (a *app) ask(ctx context.Context, form dialog.Form) dialog.Result {
+	select {
+	case a.showing <- struct{}{}:
+		defer func() { <-a.showing }()
+		return a.screen.Ask(ctx, form)
+	case <-ctx.Done():
+		return dialog.Result{Cancelled: true}
 	}
 }
 
-// answer asks the user. To leave the question is to interrupt the turn.
+// answer asks the user, for as long as the question is open. To leave it is to
+// interrupt the turn or, if an agent in the background asks, to refuse.
 func (a *app) answer(ctx context.Context, q rein.Question) {
 	defer a.recoverBug()
+	ctx, withdraw := context.WithCancel(ctx)
+	defer withdraw()
+	go func() {
+		select {
+		case <-q.Done:
+			withdraw()
+		case <-ctx.Done():
+		}
+	}()
 	select {
 	case a.asking <- struct{}{}:
 		defer func() { <-a.asking }()
@@ -80,11 +70,30 @@ func (a *app) answer(ctx context.Context, q rein.Question) {
 	} else if q.Tool == "ExitPlanMode" {
 		ask = a.askPlan
 	}
-	if answer, err := ask(ctx, q); err == nil {
+	answer, err := ask(ctx, q)
+	if a.current() == nil {
+		a.screen.Ready()
+	}
+	switch {
+	case err == nil:
 		q.Answer(answer)
-	} else if ctx.Err() == nil {
+	case ctx.Err() != nil:
+	case a.isInBackground(q.AgentID):
+		q.Answer(rein.Answer{})
+	default:
 		a.Interrupt()
 	}
+}
+
+// under puts a form under the name of the agent that asks, if one does.
+func (a *app) under(q rein.Question, form dialog.Form) dialog.Form {
+	if q.Agent != "" {
+		form.Title = "Agent " + q.Agent + ": " + form.Title
+	}
+	if a.isInBackground(q.AgentID) {
+		form.Escape = "refuse"
+	}
+	return form
 }
 
 func (a *app) askPermission(ctx context.Context, q rein.Question) (rein.Answer, error) {
@@ -96,7 +105,7 @@ func (a *app) askPermission(ctx context.Context, q rein.Question) (rein.Answer, 
 		answers = append(answers, rein.Answer{Allow: true, Keep: rein.ForSession}, rein.Answer{Allow: true, Keep: rein.ForGood})
 	}
 	form.Options = append(form.Options, dialog.Option{Label: "Refuse", Field: "What should it do instead? (optional)"})
-	option, reason, err := a.choose(ctx, form)
+	option, reason, err := a.choose(ctx, a.under(q, form))
 	return append(answers, rein.Answer{Reason: reason})[option], err
 }
 
@@ -176,7 +185,7 @@ func (a *app) askChoices(ctx context.Context, q rein.Question) (rein.Answer, err
 		if q.Tool == "AskUserQuestion" && form.Options != nil { // A server takes only its own options.
 			form.Options = append(form.Options, dialog.Option{Label: "Something else", Field: "Your answer"})
 		}
-		result := a.screen.Ask(ctx, form)
+		result := a.ask(ctx, a.under(q, form))
 		if result.Cancelled {
 			return rein.Answer{}, errCancelled
 		}

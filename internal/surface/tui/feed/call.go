@@ -30,6 +30,8 @@ type call struct {
 	why string
 	// job is the id under which a command goes on in the background.
 	job string
+	// agent is the one that it has started, if any.
+	agent *agent
 
 	refused, failed bool
 	// output is the tail so far, and then the result.
@@ -62,8 +64,12 @@ func (c *call) head(l Look, mark, facts string) string {
 	if facts != "" {
 		facts = "  " + facts
 	}
-	if c.subject != "" {
-		start += " " + plain.Line(c.subject, max(l.Width-style.Width(start+facts)-1, 12))
+	subject := c.subject
+	if c.agent != nil && c.tool == "Agent" {
+		start, subject = start+" "+l.Tint(c.agent.Color, plain.Line(c.agent.Name, 40))+":", c.agent.Description
+	}
+	if subject != "" {
+		start += " " + plain.Line(subject, max(l.Width-style.Width(start+facts)-1, 12))
 	}
 	return style.Cut(start+facts, l.Width)
 }
@@ -80,8 +86,12 @@ func (c *call) facts(l Look) string {
 		if lines := linesRead(c.output); lines > 0 {
 			facts = append(facts, l.Paint(style.Faint, Count(lines, "line")))
 		}
+	case c.job != "" && c.agent != nil:
+		return l.Paint(style.Faint, "in the background")
 	case c.job != "":
 		return l.Paint(style.Faint, "background job "+plain.Line(c.job, 20))
+	case c.agent != nil:
+		return l.Paint(style.Faint, strings.Join(append(c.agent.facts(), c.took.Round(100*time.Millisecond).String()), " · "))
 	}
 	if c.took >= 500*time.Millisecond {
 		facts = append(facts, l.Paint(style.Faint, c.took.Round(100*time.Millisecond).String()))
@@ -109,6 +119,9 @@ func (l Look) lineCounts(added, removed int) string {
 }
 
 func (c *call) body(l Look) (rows []string) {
+	if c.agent != nil && c.job == "" {
+		return c.agent.body(l)
+	}
 	if l.Full && c.input != "" && (c.input != c.subject || len(c.input) > l.Width/2) {
 		rows = style.Break(style.Safe(c.input), l.Width)
 	}

@@ -24,6 +24,8 @@ import (
 type Feed struct {
 	// Look applies to all that is drawn from now on.
 	Look Look
+	// Working is how the subagents stand, for what is drawn live.
+	Working []rein.AgentStatus
 
 	entries []Entry
 	// finished rows wait for Take. tight is true if the last was a minor entry's only row.
@@ -31,6 +33,8 @@ type Feed struct {
 	tight    bool
 
 	turn
+	// agents are by id. Those in the background outlive a turn.
+	agents map[string]*agent
 	// spent is what the session had cost when the last turn ended.
 	spent float64
 }
@@ -49,6 +53,8 @@ type turn struct {
 	held []Entry
 	// replyShown is true if rows of the open reply have been printed.
 	replyShown bool
+	// delegated is true if the user's command was an agent's task, whose report ends the turn.
+	delegated bool
 }
 
 // A block is the part of the reply that is streaming.
@@ -115,7 +121,7 @@ func (f *Feed) Full(i, width int) []string {
 }
 
 // Restart forgets the conversation, as another session takes its place.
-func (f *Feed) Restart() { f.entries, f.spent = nil, 0 }
+func (f *Feed) Restart() { f.entries, f.agents, f.spent = nil, nil, 0 }
 
 // Show takes the next event, which happened at a time.
 func (f *Feed) Show(e rein.Event, now time.Time) {
@@ -144,10 +150,16 @@ func (f *Feed) Show(e rein.Event, now time.Time) {
 	case rein.CallOutput:
 		f.output(e)
 	case rein.CallEnded:
-		f.ended(e, now)
+		f.Add(f.closeCall(e, now).entry())
+	case rein.AgentStarted:
+		f.agentStarted(e)
+	case rein.AgentEvent:
+		f.agentStep(e, now)
+	case rein.AgentEnded:
+		f.agentEnded(e)
 	case rein.Retrying:
 		f.activity, f.retryAt = waiting, now.Add(e.Delay)
-		f.Add(Warning(fmt.Sprintf("%s Retry %d of %d.", sentence(e.Err.Error()), e.Attempt, e.MaxAttempts)))
+		f.Add(Warning(retry(e)))
 	case rein.HookStarted:
 		if !e.Async {
 			f.hooks = append(f.hooks, e)
@@ -181,8 +193,12 @@ func (f *Feed) remark(e rein.Event) {
 	case rein.CacheMissed:
 		f.Add(Note("Cache: %s tokens were paid for again, since %s.", Tokens(e.Tokens), e.Cause))
 	case rein.JobEnded:
-		f.Add(Note("%s", e.Summary))
+		f.jobEnded(e)
 	}
+}
+
+func retry(e rein.Retrying) string {
+	return fmt.Sprintf("%s Retry %d of %d.", sentence(e.Err.Error()), e.Attempt, e.MaxAttempts)
 }
 
 func (b *block) write(text string) {
@@ -255,9 +271,12 @@ func (f *Feed) withdraw(reason string) {
 func (f *Feed) endTurn(e rein.TurnEnded, now time.Time) {
 	f.closeBlock(now)
 	if e.Local && e.Text != "" {
-		if f.call("") != nil {
+		switch {
+		case f.call("") != nil:
 			f.Add(ownOutput(resultText(e.Text)))
-		} else {
+		case f.delegated:
+			f.Add(Reply(e.Text))
+		default:
 			f.Add(Output(e.Text))
 		}
 	}

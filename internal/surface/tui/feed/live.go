@@ -17,9 +17,9 @@ import (
 // Running reports whether a turn has started and not ended.
 func (f *Feed) Running() bool { return !f.began.IsZero() }
 
-// RunsCommand reports whether a shell command is running in the foreground.
-func (f *Feed) RunsCommand() bool {
-	return slices.ContainsFunc(f.calls, func(c *call) bool { return c.tool == "Bash" && !c.began.IsZero() })
+// CanBackground reports whether the turn waits for a shell command or an agent.
+func (f *Feed) CanBackground() bool {
+	return slices.ContainsFunc(f.calls, func(c *call) bool { return c.tool == "Bash" && !c.began.IsZero() || c.agent != nil })
 }
 
 // Live draws what is not finished, as of the last [Feed.Take], in at most so many rows.
@@ -40,7 +40,12 @@ func (f *Feed) Live(spinner string, now time.Time, maxRows int) (rows []string) 
 		rows = append(rows, "")
 	}
 	for _, c := range running {
-		rows = append(rows, c.live(l, spinner, now, min((maxRows-1)/len(running)-1, resultRows))...)
+		outputRows := min((maxRows-1)/len(running)-1, resultRows)
+		if i := slices.IndexFunc(f.Working, func(a rein.AgentStatus) bool { return c.agent != nil && a.ID == c.agent.ID }); i >= 0 {
+			rows = append(rows, l.working(f.Working[i], spinner, now, outputRows > 0)...)
+		} else {
+			rows = append(rows, c.live(l, spinner, now, outputRows)...)
+		}
 	}
 	return rows[max(len(rows)-max(maxRows, 0), 0):]
 }

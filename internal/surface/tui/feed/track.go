@@ -51,7 +51,8 @@ func (f *Feed) output(e rein.CallOutput) {
 	}
 }
 
-func (f *Feed) ended(e rein.CallEnded, now time.Time) {
+// closeCall takes a call from those that are open, and gives it its result.
+func (f *Feed) closeCall(e rein.CallEnded, now time.Time) *call {
 	c := cmp.Or(f.call(e.Result.CallID), &call{tool: "Call"})
 	f.calls = slices.DeleteFunc(f.calls, func(other *call) bool { return other == c })
 	if !c.began.IsZero() {
@@ -62,8 +63,10 @@ func (f *Feed) ended(e rein.CallEnded, now time.Time) {
 		if job, ok := backgrounded(e.Details); ok { // Its result is advice for the model.
 			c.output, c.job = job.Stdout, job.ID
 		}
+	} else if c.agent != nil {
+		c.agent.leave(c)
 	}
-	f.Add(c.entry())
+	return c
 }
 
 // jobDetails are those of a command that goes on in the background.

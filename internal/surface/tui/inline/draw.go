@@ -21,6 +21,7 @@ type frame struct {
 
 const (
 	maxTaskRows   = 8
+	maxAgentRows  = 8
 	maxQueuedRows = 4
 )
 
@@ -37,6 +38,7 @@ func (m *model) draw(now time.Time) frame {
 		return frame{rows: []string{" "}}
 	}
 	room, status := m.height-1, m.status()
+	m.feed.Working = status.Agents
 	var f frame
 	var x, y int
 	if m.question.isShown() {
@@ -92,13 +94,13 @@ func (m *model) drawComposer(status rein.Status, room int) (rows []string, x, y 
 	return append(rows, below...), x, y
 }
 
-// drawProgress says what the turn is doing, above the task list.
+// drawProgress says what the turn is doing, above the agents that it does not wait for and the task list.
 func (m *model) drawProgress(status rein.Status, spinner string, now time.Time, room int) (rows []string) {
 	look := m.feed.Look
 	if m.feed.Running() {
 		what, took := m.feed.Activity(now)
 		keys := " · Esc interrupts"
-		if m.feed.RunsCommand() {
+		if m.feed.CanBackground() {
 			keys += " · Ctrl+B backgrounds"
 		}
 		row := look.Paint(style.Accent, spinner+" "+what+"…") + look.Paint(style.Faint, " "+feed.Elapsed(took)+keys)
@@ -107,6 +109,8 @@ func (m *model) drawProgress(status rein.Status, spinner string, now time.Time, 
 	if m.question != nil {
 		rows = []string{look.Paint(style.Warning, style.Cut("? A question waits until you stop typing", look.Width))}
 	}
+	agents := m.feed.Agents(spinner, now, min(room-2, maxAgentRows))
+	rows, room = append(rows, agents...), room-len(agents)
 	open := slices.ContainsFunc(status.Tasks, func(t rein.Task) bool { return t.Status != tasks.Completed })
 	if open != m.flipTasks {
 		rows = append(rows, look.Tasks(status.Tasks, max(min(room-2, maxTaskRows), 0))...)

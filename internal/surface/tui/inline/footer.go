@@ -55,8 +55,14 @@ func facts(look feed.Look, status rein.Status) []string {
 	} else if status.Priced || status.CostUSD > 0 {
 		facts = append(facts, look.Paint(style.Faint, cost))
 	}
-	if len(status.Jobs) > 0 {
-		facts = append(facts, look.Paint(style.Accent, feed.Count(len(status.Jobs), "job")))
+	commands := slices.DeleteFunc(slices.Clone(status.Jobs), func(job rein.Job) bool {
+		return slices.ContainsFunc(status.Agents, func(agent rein.AgentStatus) bool { return agent.ID == job.ID })
+	})
+	if len(commands) > 0 {
+		facts = append(facts, look.Paint(style.Accent, feed.Count(len(commands), "job")))
+	}
+	if len(status.Agents) > 0 {
+		facts = append(facts, look.Paint(style.Accent, feed.Count(len(status.Agents), "agent")))
 	}
 	return facts
 }

@@ -94,13 +94,15 @@ func (m *model) shortcut(key string, again bool, now time.Time) (cmd tea.Cmd, ha
 	case key == "ctrl+d" && m.composer.Empty() && free:
 		if m.feed.Running() && !again {
 			return m.giveHint(key, "Press Ctrl+D again to stop the turn and exit", now), true
+		} else if len(m.feed.Working) > 0 && !again {
+			return m.giveHint(key, "Press Ctrl+D again to stop the agents and exit", now), true
 		}
 		m.host.Exit(nil)
 	case key == "up" && free && m.composer.Empty() && len(m.host.Queued()) > 0:
 		m.unqueue()
-	case key == "ctrl+b" && m.feed.RunsCommand():
+	case key == "ctrl+b" && m.feed.CanBackground():
 		if !m.host.Session().Background() {
-			cmd = m.giveHint("", "This command cannot go to the background", now)
+			cmd = m.giveHint("", "This cannot go to the background", now)
 		}
 	case key == "shift+tab":
 		cmd = m.cycleMode(now)

@@ -72,8 +72,11 @@ func (m *model) Init() tea.Cmd {
 
 func (m *model) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
 	now := time.Now()
-	if delta, ok := msg.(rein.Delta); ok {
-		return m, m.gather(delta, now)
+	switch piece := msg.(type) {
+	case rein.Delta:
+		return m, m.gather(piece, now)
+	case rein.AgentEvent:
+		return m, m.gather(piece, now)
 	}
 	cmd := m.handle(msg, now)
 	m.outbox = append(m.outbox, m.feed.Take()...)
@@ -122,10 +125,10 @@ func (m *model) show(e rein.Event, now time.Time) tea.Cmd {
 	return nil
 }
 
-// gather takes a piece of the reply without drawing it, so that a fast model
-// costs no more than sixty frames a second.
-func (m *model) gather(delta rein.Delta, now time.Time) tea.Cmd {
-	if m.feed.Show(delta, now); m.gathering {
+// gather takes a piece of the reply or of an agent's work without drawing it, so
+// that fast models cost no more than sixty frames a second.
+func (m *model) gather(piece rein.Event, now time.Time) tea.Cmd {
+	if m.feed.Show(piece, now); m.gathering {
 		return nil
 	}
 	m.gathering = true
@@ -134,7 +137,7 @@ func (m *model) gather(delta rein.Delta, now time.Time) tea.Cmd {
 
 // spin keeps the clock going while there is something to wait for. Otherwise no timer runs.
 func (m *model) spin() tea.Cmd {
-	if m.spinning || !m.feed.Running() || m.question.isShown() || m.pager != nil {
+	if m.spinning || !m.feed.Running() && len(m.feed.Working) == 0 || m.question.isShown() || m.pager != nil {
 		return nil
 	}
 	m.spinning = true

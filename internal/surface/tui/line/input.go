@@ -85,7 +85,7 @@ func (s *Screen) take(text string, began time.Time) {
 	defer s.mu.Unlock()
 	s.prompted, s.warned = false, false
 	switch {
-	case s.answers != nil && text == "" && s.feed.Running() && began.Sub(s.asked) < reaction:
+	case s.answers != nil && text == "" && (s.feed.Running() || s.hasAgents()) && began.Sub(s.asked) < reaction:
 		// It may end a message that the question has cut short, and must not choose the default.
 		s.print("That came too soon to count as an answer.")
 		s.prompt("Answer: ")
@@ -101,11 +101,10 @@ func (s *Screen) take(text string, began time.Time) {
 		if err != nil {
 			s.feed.Add(feed.Warning(fmt.Sprintf("An image is left out: %v.", err)))
 		}
-		if s.feed.Running() {
+		if s.host.Submit(composer.Input{Text: text, Images: images}); s.feed.Running() && len(s.host.Queued()) > 0 {
 			s.feed.Add(feed.Note("Queued for the next step."))
 		}
 		s.flush()
-		s.host.Submit(composer.Input{Text: text, Images: images})
 	}
 }
 
@@ -115,11 +114,16 @@ func (s *Screen) interrupt() {
 	s.prompted = true // The terminal has echoed ^C.
 	switch {
 	case s.host.Interrupt():
-	case s.warned, s.answers != nil: // With nothing to interrupt, a question is one of the start.
+	case s.warned, s.answers != nil && !s.hasAgents(): // With nothing to interrupt, such a question is one of the start.
 		s.host.Exit(nil)
 	default:
 		s.warned = true
 		s.print("Press Ctrl+C again to exit.")
-		s.prompt("> ")
+		s.promptAgain()
 	}
+}
+
+func (s *Screen) hasAgents() bool {
+	session := s.host.Session()
+	return session != nil && len(session.Status().Agents) > 0
 }

@@ -27,6 +27,8 @@ type Host interface {
 	// Session is nil until one is open.
 	Session() *rein.Session
 	Submit(composer.Input)
+	// Queued lists the inputs that wait for the model.
+	Queued() []composer.Input
 	// Interrupt reports whether there was anything to stop.
 	Interrupt() bool
 	Exit(cause error)
@@ -83,6 +85,17 @@ func (s *Screen) prompt(text string) {
 
 func (s *Screen) flush() { s.print(s.feed.Take()...) }
 
+// promptAgain prints what is finished, and then the prompt that this has displaced.
+func (s *Screen) promptAgain() {
+	switch s.flush(); {
+	case s.prompted:
+	case s.answers != nil:
+		s.prompt("Answer: ")
+	case !s.feed.Running():
+		s.prompt("> ")
+	}
+}
+
 // Close ends [Screen.Run].
 func (s *Screen) Close() {
 	s.mu.Lock()
@@ -108,7 +121,15 @@ func (s *Screen) Feed(change func(*feed.Feed)) {
 
 // Show takes an event of the session.
 func (s *Screen) Show(e rein.Event) {
+	if step, ok := e.(rein.AgentEvent); ok {
+		if _, isDelta := step.Event.(rein.Delta); isDelta { // They are many, and none is shown.
+			return
+		}
+	}
 	s.Feed(func(f *feed.Feed) {
+		if s.prompted { // An agent's news may come while the user is asked for something.
+			defer s.promptAgain()
+		}
 		f.Show(e, time.Now())
 		if call, ok := e.(rein.CallDecided); ok && call.Allowed && call.Tool == "Bash" {
 			f.Add(feed.Note("Running %s", call.Summary))

@@ -55,6 +55,16 @@ func (t Theme) Paint(role Role, text string) string {
 	return "\x1b[" + parameters + "m" + text + Reset
 }
 
+// Tint returns one line of unpainted text in a colour that an agent's definition
+// names. Any other name leaves it plain.
+func (t Theme) Tint(colour, text string) string {
+	roles := map[string]Role{"red": Bad, "green": Good, "yellow": Warning, "cyan": Accent, "purple": Code, "magenta": Code}
+	if own := map[string]string{"blue": "33", "orange": "166", "pink": "205"}[colour]; own != "" && t.Colour && text != "" {
+		return "\x1b[38;5;" + own + "m" + text + Reset
+	}
+	return t.Paint(roles[colour], text)
+}
+
 // SGR returns the parameters that turn a role on, or "".
 func (t Theme) SGR(role Role) string {
 	if role < Accent {
