@@ -44,6 +44,9 @@ type member struct {
 	conversation *transcript.Conversation
 	// resumed is true if it has worked before.
 	resumed bool
+	// skill is set if its task is one, and forHook, its model, if a hook has started it.
+	skill   *readySkill
+	forHook *provider.Model
 }
 
 // An assignment is one stretch of a member's work: from a prompt to its report.
@@ -65,24 +68,39 @@ var errAgentStopped = errors.New("it was stopped")
 
 // delegate starts an agent. It is called by whoever holds the turn, or by one of its calls.
 func (s *Session) delegate(ctx context.Context, definition *subagent.Definition, task subagent.Task) (subagent.Report, error) {
-	m := &member{definition: definition, Meta: transcript.Meta{
+	if why := s.whyTypeIsDenied(definition.Name); why != "" {
+		return subagent.Report{}, errors.New(why)
+	}
+	m, err := s.newMember(ctx, definition, task)
+	if err != nil {
+		return subagent.Report{}, err
+	}
+	return s.assign(ctx, m, task)
+}
+
+func (s *Session) memberFor(definition *subagent.Definition, task subagent.Task) *member {
+	return &member{definition: definition, Meta: transcript.Meta{
 		ID: newAgentID(), Type: definition.Name, Name: task.Name, Description: task.Title(), ParentID: s.agentID(), Depth: s.depth() + 1,
 		Mode: task.Mode, Effort: task.Effort, Dir: s.workspace.Abs(cmp.Or(task.Dir, ".")), Isolation: cmp.Or(task.Isolation, definition.Isolation),
 	}}
+}
+
+// newMember checks what a task asks for, and chooses the model.
+func (s *Session) newMember(ctx context.Context, definition *subagent.Definition, task subagent.Task) (*member, error) {
+	m := s.memberFor(definition, task)
 	if task.Dir != "" {
 		if info, err := os.Stat(m.Dir); !s.workspace.Contains(m.Dir) || s.workspace.Hides(m.Dir) || err != nil || !info.IsDir() {
-			return subagent.Report{}, fmt.Errorf("its cwd must be a folder within the working folders, which %s is not", m.Dir)
+			return nil, fmt.Errorf("its cwd must be a folder within the working folders, which %s is not", m.Dir)
 		}
 	}
 	model, err := s.agentModel(ctx, definition, task.Model)
 	if err != nil {
-		return subagent.Report{}, err
+		return nil, err
 	}
 	if m.Model = model.Name; definition.Name == subagent.Fork {
 		m.conversation = s.copyOfConversation()
 	}
-	task.Background = task.Background || definition.Background
-	return s.assign(ctx, m, task)
+	return m, nil
 }
 
 func newAgentID() string {
@@ -93,7 +111,7 @@ func newAgentID() string {
 
 // assign sets a member to work, and waits for it unless it is to work in the background.
 func (s *Session) assign(ctx context.Context, m *member, task subagent.Task) (subagent.Report, error) {
-	task.Background = task.Background && s.mayBackground()
+	task.Background = (task.Background || m.definition.Background) && s.mayBackground()
 	life, stop := context.WithCancelCause(context.Background())
 	a := &assignment{member: m, caller: s, stop: stop, detach: make(chan struct{}), halted: make(chan struct{}), done: make(chan struct{})}
 	a.describe(task)

@@ -3,6 +3,7 @@ package rein
 import (
 	"context"
 	"embed"
+	"encoding/json"
 	"fmt"
 	"slices"
 	"strings"
@@ -11,9 +12,13 @@ import (
 	"github.com/rein/rein/internal/core/briefing"
 	"github.com/rein/rein/internal/core/subagent"
 	"github.com/rein/rein/internal/extension/role"
+	"github.com/rein/rein/internal/extension/skill"
 	"github.com/rein/rein/internal/plain"
+	"github.com/rein/rein/internal/safety/permission"
 	"github.com/rein/rein/internal/setup"
 	"github.com/rein/rein/internal/state/memory"
+	"github.com/rein/rein/internal/tool"
+	"github.com/rein/rein/internal/tool/manual"
 )
 
 //go:embed README.md docs/*.md
@@ -40,6 +45,14 @@ func (c *catalog) reload() *role.Catalog {
 	defer c.mu.Unlock()
 	c.now = c.load(c.now)
 	return c.now
+}
+
+// find looks at the disk again before it gives up.
+func (c *catalog) find(name string) (*subagent.Definition, error) {
+	if d, err := c.current().Find(name); err == nil {
+		return d, nil
+	}
+	return c.reload().Find(name)
 }
 
 // openCatalog starts to read the definitions, beside the steps that follow it.
@@ -76,7 +89,7 @@ func (s *Session) noticeWithheld(old, now []role.Power) {
 		}
 	}
 	if names != nil {
-		s.notice(fmt.Sprintf("The folder is not trusted, so these of its agents get no hooks, servers, mode, provider or memory of their own: %s. Pass --trust for this run, or run `rein trust`.",
+		s.notice(fmt.Sprintf("The folder is not trusted, so these of its agents get no hooks, servers, mode, provider, memory or initial prompt: %s. Pass --trust for this run, or run `rein trust`.",
 			plain.Cut(strings.Join(slices.Compact(names), ", "), 200)))
 	}
 }
@@ -107,4 +120,47 @@ func (s *Session) agentMemory(d *subagent.Definition) (dir, prompt string) {
 		return "", ""
 	}
 	return dir, briefing.AgentMemory(dir, d.Memory, index.Text)
+}
+
+// promptOf returns an agent's own system prompt.
+func (s *Session) promptOf(d *subagent.Definition) (string, error) {
+	prompt, err := d.SystemPrompt()
+	if err != nil {
+		return "", fmt.Errorf("%s cannot be read: %w", d.Path, err)
+	} else if d.Scope == skill.Bundled {
+		prompt = strings.ReplaceAll(prompt, "${REIN_HOME}", string(s.setup.Load().Home))
+	}
+	return strings.TrimSpace(prompt), nil
+}
+
+// specialTools returns what an agent gets besides the tools that it admits: the
+// manual if it names that, and for its memory the file tools that its list lacks.
+func (s *Session) specialTools(all []tool.Tool) (tools []tool.Tool) {
+	d, dir := s.definition(), s.gate.Policy().MemoryDir
+	if slices.Contains(d.Tools, manual.ToolName) {
+		tools = append(tools, manual.Tool(manualPages))
+	}
+	if d.Memory == "" || dir == "" {
+		return tools
+	}
+	for _, t := range all {
+		if slices.Contains([]string{"Read", "Write", "Edit"}, t.Name) && !d.Admits(t) && !d.Forbids(t) && (s.isLead() || s.assignment.caller.passesOn(t)) {
+			tools = append(tools, confined(t, dir))
+		}
+	}
+	return tools
+}
+
+// confined returns a file tool that refuses every path outside a folder.
+func confined(t tool.Tool, dir string) tool.Tool {
+	prepare := t.Prepare
+	t.Description = "Only for the folder of your memory. " + t.Description
+	t.Prepare = func(input json.RawMessage) (tool.Call, error) {
+		call, err := prepare(input)
+		if _, inside := memory.Below(dir, permission.RealDisk{}.Resolve(call.Effect.Path)); err == nil && !inside {
+			err = fmt.Errorf("you have this tool only for your memory, in %s", dir)
+		}
+		return call, err
+	}
+	return t
 }

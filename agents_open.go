@@ -129,6 +129,10 @@ func (c *crew) model(ctx context.Context, name string) (*provider.Model, error) 
 
 func (s *Session) inheritModel(ctx context.Context, _ *setup.Setup, _ Options) error {
 	a := s.assignment
+	if a.forHook != nil {
+		s.agent.Models, s.agent.Reasoning = []*provider.Model{a.forHook}, provider.Reasoning{Effort: "low"}
+		return nil
+	}
 	if s.agent.Models = slices.Clone(a.caller.agent.Models); a.Model == s.agent.Models[0].Name {
 		return nil
 	}
@@ -158,6 +162,10 @@ func (s *Session) inheritHooks(_ context.Context, loaded *setup.Setup, _ Options
 	host := s.hookHost(loaded)
 	host.Transcript, host.HasUser, host.Amend, host.Emit = lead.path, lead.options.AskUser, lead.amendPermissions, s.tell
 	host.Model, host.Notice = lead.hookModel, lead.notice
+	if s.isForHook() {
+		s.withoutHooks(host)
+		return nil
+	}
 	own := extension.Definition{Origin: a.origin(), JSON: a.definition.Hooks}
 	var problems []extension.Problem
 	s.hooks, problems = a.caller.hooks.Child(host, hook.Agent{ID: a.ID, Type: a.Type, Transcript: s.path, Hooks: own})
@@ -210,8 +218,8 @@ func (s *Session) inheritServers(ctx context.Context, loaded *setup.Setup, _ Opt
 	hub.Wait(ctx)
 	offer := hub.NewOffer()
 	offer.Update(ctx, mcp.Terms{})
-	allowed := subagent.Definition{DisallowedTools: a.definition.DisallowedTools} // To define a server is to name its tools.
-	s.servers.private = slices.DeleteFunc(offer.Tools(), func(t tool.Tool) bool { return !allowed.Admits(t) || !a.caller.admits(t) })
+	// To define a server is to name its tools.
+	s.servers.private = slices.DeleteFunc(offer.Tools(), func(t tool.Tool) bool { return a.definition.Forbids(t) || !a.caller.passesOn(t) })
 	for _, status := range hub.Statuses() {
 		if status.Err != nil {
 			problems = append(problems, extension.Problem{Path: status.Server.Name, Err: status.Err})
@@ -238,8 +246,16 @@ func (s *Session) openSidechain(ctx context.Context, loaded *setup.Setup, option
 	}
 	env := s.environment(loaded, git.Status{})
 	if env.Dir = s.workspace.Dir(); s.stored.conversation.Prefix == nil {
+		own, err := s.promptOf(a.definition)
+		if err != nil {
+			return err
+		}
+		standing := subagent.Standing
+		if s.isForHook() {
+			standing = subagent.Care
+		}
 		_, memory := s.agentMemory(a.definition)
-		system := slices.DeleteFunc([]string{a.definition.Prompt, subagent.Standing, memory, env.Describe()}, func(part string) bool { return strings.TrimSpace(part) == "" })
+		system := slices.DeleteFunc([]string{own, standing, memory, env.Describe()}, func(part string) bool { return strings.TrimSpace(part) == "" })
 		s.stored.conversation.Prefix, s.stored.conversation.Altered = &transcript.Prefix{System: system}, true
 	}
 	if err := s.openTranscript(ctx, env, options); err != nil {
@@ -260,5 +276,7 @@ func (s *Session) copyOfConversation() *transcript.Conversation {
 }
 
 func (s *Session) conversationOf(history []*message.Message) *transcript.Conversation {
-	return &transcript.Conversation{Messages: history, Prefix: s.prefix, Mode: string(s.toldMode), Dir: s.workspace.Dir()}
+	prefix := *s.prefix
+	prefix.Agent = "" // A copy has the main agent's prompt, but is not that agent.
+	return &transcript.Conversation{Messages: history, Prefix: &prefix, Mode: string(s.toldMode), Dir: s.workspace.Dir()}
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -20,7 +21,14 @@ import (
 func (a *assignment) begin(child *Session) {
 	a.admit(child)
 	a.saveMeta()
-	child.crew.lead.backlog.add(a.report.Started)
+	a.tell(a.report.Started)
+}
+
+// tell gives the user's session an event, unless a hook's own events stand for the agent.
+func (a *assignment) tell(e Event) {
+	if a.forHook == nil {
+		a.caller.crew.lead.backlog.add(e)
+	}
 }
 
 // admit names the session that takes messages for the agent, if any does.
@@ -67,7 +75,7 @@ func (a *assignment) end(ctx context.Context, last TurnEnded) {
 	a.report.Ended, a.Finished = &ended, true
 	a.saveMeta()
 	c.dismiss(a)
-	c.lead.backlog.add(ended)
+	a.tell(ended)
 }
 
 func (a *assignment) saveMeta() {
@@ -91,7 +99,7 @@ func (a *assignment) relay(e Event) {
 	default:
 		e = AgentEvent{ID: a.ID, CallID: a.CallID, Event: e}
 	}
-	a.caller.crew.lead.backlog.add(e)
+	a.tell(e)
 }
 
 // count keeps the agent's status up to date.
@@ -126,6 +134,7 @@ func (s *Session) work(ctx context.Context, emit func(Event)) TurnEnded {
 	if err := s.preloadSkills(ctx); err != nil {
 		return TurnEnded{Err: err}
 	}
+	s.takeUpSkill(ctx)
 	s.prompt = []Block{message.Text(message.Defuse(s.assignment.report.Started.Prompt))}
 	for {
 		ended := s.agent.Run(ctx, nil, emit)
@@ -155,7 +164,7 @@ func (s *Session) preloadSkills(ctx context.Context) error {
 	if len(s.agent.History()) > 0 {
 		return nil
 	}
-	for _, name := range s.assignment.definition.Skills {
+	for _, name := range s.definition().Skills {
 		found := s.skills.Catalog().Find(strings.TrimPrefix(name, "/"))
 		if found == nil || s.gate.Policy().DeniesSkill(found.Names()) {
 			s.notice(fmt.Sprintf("It starts without the skill %.80q, which is missing or denied.", name))
@@ -170,7 +179,10 @@ func (s *Session) preloadSkills(ctx context.Context) error {
 		if err != nil {
 			return fmt.Errorf("its skill %s was not loaded: %w", name, err)
 		}
-		s.reminders = append(s.reminders, s.skills.Used(found, text))
+		block := s.skills.Used(found, text)
+		if !slices.ContainsFunc(s.reminders, func(b Block) bool { return b.Text == block.Text }) { // A first prompt may have been refused.
+			s.reminders = append(s.reminders, block)
+		}
 	}
 	return nil
 }

@@ -70,6 +70,8 @@ type commandCall struct {
 	usage message.Usage
 	// prose is the part of an added command's expansion whose mentions are attached.
 	prose string
+	// ended, unless nil, ends the turn of an added command that needs no more of the model.
+	ended *TurnEnded
 }
 
 func commands() []command {
@@ -83,7 +85,8 @@ func commands() []command {
 		{name: "rewind", arguments: "[N [force] | redo]", summary: "Take back prompt N and all since, files too", run: (*call).rewindTo},
 		{name: "diff", summary: "Show what the agent has changed", run: (*call).diff},
 		{name: "export", arguments: "[FILE]", summary: "Save the session as Markdown or HTML", run: (*call).export},
-		{name: "tasks", arguments: "[stop ID]", summary: "List the tasks and background jobs", run: (*call).listTasks},
+		{name: "tasks", arguments: "[stop ID]", summary: "List the tasks, background jobs and agents", run: (*call).listTasks},
+		{name: "agents", arguments: "[NAME | stop ID]", summary: "List the kinds of agent, and those at work", run: (*call).showAgents},
 
 		{name: "model", arguments: "[MODEL]", summary: "Show or change the model", run: (*call).model},
 		{name: "effort", arguments: "[LEVEL]", summary: "Show or change the effort", run: (*call).effort},
@@ -101,6 +104,7 @@ func commands() []command {
 		{name: "skills", summary: "List the skills and commands, and what failed", run: (*call).listSkills},
 		{name: "reload-skills", summary: "Read the skills and output styles again", run: (*call).reloadSkills},
 		{name: "output-style", arguments: "[NAME]", summary: "List the output styles, or choose one", run: (*call).outputStyle},
+		{name: "statusline", arguments: "[WISH]", summary: "Have an agent set up the terminal's footer", prompt: (*call).statusLinePrompt},
 		{name: "init", summary: "Have the model write a first CLAUDE.md", prompt: (*call).initPrompt},
 
 		{name: "cost", alias: "usage", summary: "Show what the session has cost", run: (*call).cost},

@@ -48,7 +48,7 @@ func (s *Session) findAdded(name string) (addedCommand, bool) {
 
 // expandCommand takes over the waiting prompt if it is an added command. The
 // command, in Claude Code's tags, is the user's word, and its expansion is not.
-// If it fails, the result ends the turn.
+// If it fails, or an agent carries it out, the result ends the turn.
 func (s *Session) expandCommand(ctx context.Context, emit func(Event), in Input) *TurnEnded {
 	name, arguments := s.commandIn(in.Text)
 	if name == "" || in.Literal {
@@ -68,11 +68,11 @@ func (s *Session) expandCommand(ctx context.Context, emit func(Event), in Input)
 	if err == nil {
 		err = call.expand(chosen, slices.Concat([]Block{transcript.CommandInput(name, arguments)}, in.Attachments))
 	}
-	if err == nil {
-		return nil
+	ended := call.ended
+	if err != nil {
+		ended = &TurnEnded{Stop: event.CommandFailed, Err: fmt.Errorf("/%s: %w", name, err), Local: true, Spend: s.agent.Ledger.Spend()}
 	}
-	ended := &TurnEnded{Stop: event.CommandFailed, Err: fmt.Errorf("/%s: %w", name, err), Local: true, Spend: s.agent.Ledger.Spend()}
-	if ctx.Err() != nil {
+	if ended != nil && ended.Err != nil && ctx.Err() != nil {
 		ended.Stop = event.AbortedTools
 	}
 	return ended
@@ -103,6 +103,8 @@ func (c *commandCall) expand(chosen addedCommand, prompt []Block) error {
 	if err != nil {
 		c.agent.Say(injected(message.Reminder(fmt.Sprintf("That command failed, so do not act on it: %v", err))), c.emit)
 		return err
+	} else if c.ended != nil {
+		return nil
 	}
 	c.reminders = append(c.reminders, c.mentioned(c.ctx, c.arguments+"\n"+c.prose)...)
 	c.expansion = slices.Concat([]Block{message.Reminder("The user's command stands for the text that follows. Carry it out.")}, blocks)

@@ -37,6 +37,7 @@ func (c *commandCall) showStatus() (string, error) {
 	p.Field("Version", "rein "+version.Number)
 	p.Field("Session", c.id)
 	p.Field("Name", status.Name)
+	p.Field("Agent", status.Agent)
 	p.Field("Model", model.Name)
 	p.Field("Effort", c.agent.Reasoning.Effort)
 	p.Field("Key", p.Path(model.KeySource))
@@ -75,7 +76,12 @@ func (c *commandCall) listTasks() (string, error) {
 	}
 	p.Field("Tasks", rows...)
 	for _, job := range status.Jobs {
-		p.Field(job.ID, plain.Line(job.Description, 200), p.Path(job.OutputFile))
+		if c.findWorking(job.ID) == nil {
+			p.Field(job.ID, plain.Line(job.Description, 200), p.Path(job.OutputFile))
+		}
+	}
+	for _, a := range status.Agents {
+		printWorking(p, a)
 	}
 	if len(status.Jobs) > 0 {
 		text.WriteString("\n/tasks stop ID ends a background job.")

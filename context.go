@@ -45,7 +45,7 @@ func (s *Session) openBriefing(_ context.Context, loaded *setup.Setup, options O
 		Root: loaded.Root, TrustKey: loaded.TrustKey, Home: s.gate.Policy().Home, ConfigDir: string(loaded.Home), ManagedDir: loaded.Sources.ManagedDir,
 		SkipUser: skips(settings.User), SkipProject: skips(settings.Project), SkipLocal: skips(settings.Local),
 		Excludes: loaded.Settings.List(settings.InstructionExcludes), ManagedText: loaded.Settings.Text(settings.ManagedText),
-		MemoryDir: loaded.MemoryDir(), Trusted: loaded.Trusted, Hides: s.workspace.Hides, Read: s.readMention, Dir: s.workspace.Dir,
+		MemoryDir: s.gate.Policy().MemoryDir, Trusted: loaded.Trusted, Hides: s.workspace.Hides, Read: s.readMention, Dir: s.workspace.Dir,
 		SmallModel: func(context.Context) (*provider.Model, error) { return s.smallModel() }, Book: s.bookSideRequest, Notice: s.notice,
 		Loaded: s.hooks.InstructionsLoaded,
 	}

@@ -55,6 +55,7 @@ func (s *Session) openHooks(_ context.Context, loaded *setup.Setup, options Opti
 	s.cleanups = append(s.cleanups, func() error { s.hooks.Close(); return nil })
 	s.agent.Hooks, s.gate.Hooks = s.hooks, s.hooks
 	s.hooks.Configure(loaded.Hooks(s.plugins))
+	s.addRoleHooks()
 	for _, h := range options.Hooks {
 		if err := s.hooks.AddCallback(h.Event, h.Matcher, h.Timeout, h.Required, h.Run); err != nil {
 			return err
@@ -69,10 +70,10 @@ func (s *Session) hookHost(loaded *setup.Setup) hook.Host {
 		HasUser: s.options.AskUser, Jobs: &s.jobs, Dir: s.workspace.Dir, Env: s.childEnv, Effort: s.published.effort, Policy: s.gate.Policy,
 		Refresh: func(ctx context.Context) { s.gate.Refresh(ctx, s.tell) },
 		Amend:   s.amendPermissions,
-		Model:   s.hookModel,
-		Book:    s.bookSideRequest,
-		Save:    func(text string) (string, error) { return s.saveOutput("h", ".txt", []byte(text)) },
-		Emit:    s.tellOfHook, Notice: s.notice,
+		Model:   s.hookModel, Investigate: s.investigate, MainAgent: s.role.Name,
+		Book: s.bookSideRequest,
+		Save: func(text string) (string, error) { return s.saveOutput("h", ".txt", []byte(text)) },
+		Emit: s.tellOfHook, Notice: s.notice,
 	}
 }
 

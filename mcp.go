@@ -40,6 +40,7 @@ type servers struct {
 // openServers starts the MCP servers, and does not wait for them.
 func (s *Session) openServers(_ context.Context, loaded *setup.Setup, options Options) error {
 	entries, problems := loaded.MCPServers(s.plugins)
+	entries, problems = s.addRoleServers(loaded, entries, problems)
 	for _, problem := range problems {
 		s.notice(fmt.Sprintf("An MCP server is left out: %v.", problem))
 	}
@@ -150,7 +151,8 @@ func (s *Session) followServers(ctx context.Context) {
 	terms := mcp.Terms{CanDefer: s.builtIn.canSearch, Loaded: loaded, UpFrontTokens: min(upFrontTokens, s.agent.Shaper.Window(s.agent.Models[0])/windowShare)}
 	if s.isLead() {
 		s.servers.hub.SetFolders(s.folders())
-	} else if s.selectsTools() {
+	}
+	if s.selectsTools() {
 		terms.Admits = func(name string) bool { return s.admits(tool.Tool{Name: name}) }
 	}
 	if !s.servers.offer.Update(ctx, terms) {

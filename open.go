@@ -53,9 +53,10 @@ func Open(ctx context.Context, options Options) (*Session, error) {
 		s.openPlugins,
 		s.openSandbox,
 		s.openGate,
+		s.openCatalog,
+		s.openRole,
 		s.openHooks,
 		s.openSkills,
-		s.openCatalog,
 		s.openModels,
 		s.openBriefing,
 		s.openClassifier,
@@ -118,8 +119,12 @@ func (s *Session) openModels(ctx context.Context, loaded *setup.Setup, options O
 	if err != nil {
 		return err
 	}
+	options = s.role.tune(options)
 	models.Betas, models.Earlier = options.Betas, s.stored.conversation.Model
 	if s.agent.Models, err = s.chooseModels(ctx, models, options); err != nil {
+		return err
+	}
+	if err := s.takeRoleModel(ctx, options); err != nil {
 		return err
 	}
 	for _, text := range models.Notices {

@@ -86,6 +86,9 @@ type Options struct {
 	// Agents defines more kinds of subagent: it is a JSON object of them by name,
 	// or the path of a file with one.
 	Agents string
+	// Agent names the one that the session itself runs as, with its prompt, tools,
+	// model and the rest. It beats the setting and a stored session's; "default" is none.
+	Agent string
 
 	// PermissionMode is default, acceptEdits, plan, auto, dontAsk or bypassPermissions.
 	PermissionMode string

@@ -1,6 +1,7 @@
 package rein
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -41,7 +42,7 @@ func folderReminder(folders ...string) Block {
 
 func (s *Session) openGate(_ context.Context, loaded *setup.Setup, options Options) error {
 	s.amended.Store(&amendments{})
-	planFile, memoryDir := loaded.PlanFile(s.id), loaded.MemoryDir()
+	planFile, memoryDir := loaded.PlanFile(s.id), cmp.Or(s.role.memoryDir, loaded.MemoryDir())
 	configure := func(loaded *setup.Setup) (permission.Config, error) {
 		config, err := loaded.Permissions()
 		config.PlanFile, config.Readable, config.AllowSandboxed = planFile, []string{s.outputDir, s.stored.outputDir, planFile, memoryDir}, loaded.SandboxApproves()
@@ -56,6 +57,7 @@ func (s *Session) openGate(_ context.Context, loaded *setup.Setup, options Optio
 	if config.Mode, err = loaded.Mode(); err != nil {
 		return err
 	}
+	config.Mode = cmp.Or(permission.Mode(s.role.Mode), config.Mode)
 	s.gate = permission.NewGate(config, permission.Surroundings{
 		HasUser:   options.AskUser,
 		Approve:   options.Approve,

@@ -61,6 +61,7 @@ type Session struct {
 	hooks      *hook.Runner
 	life       lifecycle
 	skills     *skill.Library
+	role       mainRole
 	catalog    *catalog
 	// commandSources are set while the session opens. Each is called from any
 	// goroutine, as often as a key is pressed, and must not wait.

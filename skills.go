@@ -100,6 +100,8 @@ func skillCommands(catalog *skill.Catalog) []addedCommand {
 				opened, err := one.Open()
 				if err != nil {
 					return nil, err
+				} else if c.forks(opened) {
+					return nil, c.forkForUser(opened)
 				}
 				text, prose, err := c.launch(c.ctx, opened, c.arguments)
 				c.prose = prose
@@ -114,7 +116,7 @@ func (s *Session) skillTools() []tool.Tool {
 	if s.options.NoCommands {
 		return nil
 	}
-	return []tool.Tool{s.skills.Tool(func(ctx context.Context, opened *skill.Opened, arguments string) ([]Block, error) {
+	launch := func(ctx context.Context, opened *skill.Opened, arguments string) ([]Block, error) {
 		if !s.options.selects(opened.Name) {
 			return nil, errors.New("it is not among this session's skills")
 		}
@@ -123,7 +125,8 @@ func (s *Session) skillTools() []tool.Tool {
 			return nil, err
 		}
 		return append([]Block{text}, s.briefing.Attach(ctx, prose)...), nil
-	})}
+	}
+	return []tool.Tool{s.skills.Tool(skill.Launcher{Launch: launch, Forks: s.forks, Fork: s.forkForModel})}
 }
 
 // ReloadSkills reads the skills and commands again, and returns their names. It may be called from any goroutine.

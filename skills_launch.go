@@ -20,69 +20,86 @@ import (
 	"github.com/rein/rein/internal/state/settings"
 )
 
+// A readySkill has its text, and nothing of it is in force yet.
+type readySkill struct {
+	*skill.Opened
+	// prose is the part of the text in which mentions count.
+	text, prose, effort string
+	loan                permission.Loan
+	hooks               json.RawMessage
+}
+
+func (r *readySkill) noticef(s *Session, format string, args ...any) {
+	s.notice(plain.Text(fmt.Sprintf("The skill %s %s.", r.Name, fmt.Sprintf(format, args...))))
+}
+
 // launch puts a skill in force, for the user or for the model, and returns its
 // text and the prose in which mentions count. After an error, nothing of it is in force.
 func (s *Session) launch(ctx context.Context, opened *skill.Opened, arguments string) (_ Block, prose string, _ error) {
-	noticef := func(format string, args ...any) {
-		s.notice(plain.Text(fmt.Sprintf("The skill %s %s.", opened.Name, fmt.Sprintf(format, args...))))
-	}
-	effort := opened.Effort
-	if effort != "" && !slices.Contains(provider.Efforts(), effort) {
-		noticef("keeps the session's effort: %.40q is not one of %s", effort, strings.Join(provider.Efforts(), ", "))
-		effort = ""
-	}
-	values := skill.Values{Arguments: arguments, ProjectDir: s.workspace.Root, SessionID: s.id, Effort: cmp.Or(effort, s.agent.Reasoning.Effort, "default")}
-	loan, _, loanErr := opened.Loan(values) // /skills shows what is ignored.
-	hooks, hooksErr := opened.Hooks()
-	if err := cmp.Or(loanErr, hooksErr); err != nil {
+	ready, err := s.prepareSkill(ctx, opened, arguments)
+	if err != nil {
 		return Block{}, "", err
 	}
+	var model *provider.Model
+	if err = s.checkSkillModel(opened); err == nil && opened.Model != "" {
+		model, err = s.connect(ctx, opened.Model)
+	}
+	if err != nil {
+		model = nil
+		ready.noticef(s, "keeps the session's model: %v", err)
+	}
+	s.agent.SwitchForTurn(model, ready.effort)
+	ready.enforce(s)
+	return s.skills.Used(opened.Skill, ready.text), ready.prose, nil
+}
+
+// prepareSkill renders a skill, which runs its inline commands.
+func (s *Session) prepareSkill(ctx context.Context, opened *skill.Opened, arguments string) (_ *readySkill, err error) {
+	r := &readySkill{Opened: opened, effort: opened.Effort}
+	if r.effort != "" && !slices.Contains(provider.Efforts(), r.effort) {
+		r.noticef(s, "keeps the session's effort: %.40q is not one of %s", r.effort, strings.Join(provider.Efforts(), ", "))
+		r.effort = ""
+	}
+	values := skill.Values{Arguments: arguments, ProjectDir: s.workspace.Root, SessionID: s.id, Effort: cmp.Or(r.effort, s.agent.Reasoning.Effort, "default")}
+	var loanErr, hooksErr error
+	r.loan, _, loanErr = opened.Loan(values) // /skills shows what is ignored.
+	r.hooks, hooksErr = opened.Hooks()
+	if err := cmp.Or(loanErr, hooksErr); err != nil {
+		return nil, err
+	}
 	if !opened.Trusted() && opened.Powers() != nil {
-		noticef("is from a folder that is not trusted, so it allows no tool, adds no hook and runs no command. Pass --trust for this run, or run `rein trust` there")
+		r.noticef(s, "is from a folder that is not trusted, so it allows no tool, adds no hook and runs no command. Pass --trust for this run, or run `rein trust` there")
 	}
 	if opened.Plugin != nil {
 		s.gate.AddReadable(opened.Plugin.Root)
 	}
-	text, prose, err := opened.Render(values, func(command string) (string, error) { return s.runInline(ctx, opened, loan, command) })
-	if err != nil {
-		return Block{}, "", err
-	}
-
-	if hooks != nil && opened.Trusted() {
-		for _, problem := range s.hooks.Add(extension.Definition{Origin: opened.Origin, JSON: hooks}, opened.Dir()) {
-			noticef("has a broken hook: %v", problem)
-		}
-	}
-	if opened.Forks {
-		noticef("asks for a subagent, which rein does not have, so it runs in this conversation")
-	}
-	model, err := s.skillModel(ctx, opened)
-	if err != nil {
-		noticef("keeps the session's model: %v", err)
-	}
-	s.agent.SwitchForTurn(model, effort)
-	s.gate.Lend(loan)
-	return s.skills.Used(opened.Skill, text), prose, nil
+	r.text, r.prose, err = opened.Render(values, func(command string) (string, error) { return s.runInline(ctx, opened, r.loan, command) })
+	return r, err
 }
 
-// skillModel returns nil for the session's own. A skill that was written for
-// Claude must not send the conversation to a provider that the user did not choose.
-func (s *Session) skillModel(ctx context.Context, opened *skill.Opened) (*provider.Model, error) {
+// enforce puts the skill's hooks and rules in force in a session.
+func (r *readySkill) enforce(s *Session) {
+	if r.hooks != nil && r.Trusted() {
+		for _, problem := range s.hooks.Add(extension.Definition{Origin: r.Origin, JSON: r.hooks}, r.Dir()) {
+			r.noticef(s, "has a broken hook: %v", problem)
+		}
+	}
+	s.gate.Lend(r.loan)
+}
+
+// checkSkillModel returns why the model that a skill names cannot be used. One that was
+// written for Claude must not send the conversation to a provider that the user did not choose.
+func (s *Session) checkSkillModel(opened *skill.Opened) error {
 	switch name, hasProvider := opened.Model, strings.Contains(opened.Model, "/"); {
 	case name == "":
-		return nil, nil
 	case strings.ContainsAny(name, " \t\n"):
-		return nil, fmt.Errorf("%.80q is not a model's id", name)
+		return fmt.Errorf("%.80q is not a model's id", name)
 	case hasProvider && !opened.Trusted():
-		return nil, errors.New("a folder that is not trusted cannot name a provider (see --trust)")
+		return errors.New("a folder that is not trusted cannot name a provider (see --trust)")
 	case !hasProvider && !strings.HasPrefix(s.agent.Models[0].Name, "claude-"):
-		return nil, fmt.Errorf("%.80q is one of Anthropic's, and the session's is not", name)
+		return fmt.Errorf("%.80q is one of Anthropic's, and the session's is not", name)
 	}
-	model, err := s.connect(ctx, opened.Model)
-	if err != nil {
-		return nil, err
-	}
-	return model, nil
+	return nil
 }
 
 // runInline runs a skill's inline command with the Bash tool, if that would need no question.

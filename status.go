@@ -44,6 +44,9 @@ type Status struct {
 	Tasks              []Task
 	// Jobs are those that still run.
 	Jobs []Job
+	// Agent is the one that the session runs as, if any. InitialPrompt is that
+	// agent's until it has gone before the first prompt, which may then be empty.
+	Agent, InitialPrompt string
 	// Agents are the subagents at work, in the order in which they started.
 	Agents []AgentStatus
 	// Instructions are the paths of the instruction files that are loaded.

@@ -112,7 +112,7 @@ func (s *Session) openTranscript(ctx context.Context, env prompt.Environment, op
 	s.prefix, s.agent.System = prefix, prefix.System
 	session := transcript.Session{ID: s.id, Path: s.path, Entrypoint: entrypoint(s.setup.Load().Env), Place: s.place, AgentID: s.agentID(),
 		Name: strings.TrimSpace(options.Name), Leaf: s.stored.leaf, Exists: s.stored.ID != "", NoCheckpoints: s.changes.Store == nil}
-	if old := conversation.Prefix; old == nil || conversation.Altered || old.Tools != prefix.Tools || !slices.Equal(old.System, prefix.System) {
+	if old := conversation.Prefix; old == nil || conversation.Altered || old.Tools != prefix.Tools || old.Agent != prefix.Agent || !slices.Equal(old.System, prefix.System) {
 		// Thinking is signed for all that came before it, so none of it is valid any more.
 		conversation.SetAside(message.KindThinking)
 		session.Prefix = prefix
@@ -145,12 +145,15 @@ func (s *Session) openingPrefix(env prompt.Environment, options Options) *transc
 	old := cmp.Or(s.stored.conversation.Prefix, &transcript.Prefix{})
 	prefix := &transcript.Prefix{System: old.System, Tools: s.hashTools(),
 		Replacement: cmp.Or(options.SystemPrompt, old.Replacement), Addition: cmp.Or(options.AppendSystemPrompt, old.Addition)}
+	if prefix.Agent = s.role.Name; prefix.Agent != old.Agent {
+		prefix.Replacement = options.SystemPrompt
+	}
 	if !s.servers.hub.IsEmpty() {
 		prefix.Tools = old.Tools // They are not known yet: freezeTools compares them.
 	}
-	sameReplacement := prefix.Replacement == old.Replacement || old.Replacement != nil && *prefix.Replacement == *old.Replacement
-	if s.stored.conversation.Prefix == nil || !sameReplacement || prefix.Addition != old.Addition {
-		prefix.System = prompt.System(env, prefix.Replacement, prefix.Addition)
+	sameReplacement := prefix.Replacement == old.Replacement || old.Replacement != nil && prefix.Replacement != nil && *prefix.Replacement == *old.Replacement
+	if s.stored.conversation.Prefix == nil || !sameReplacement || prefix.Addition != old.Addition || prefix.Agent != old.Agent {
+		prefix.System = s.role.systemPrompt(env, prefix.Replacement, prefix.Addition)
 	}
 	return prefix
 }

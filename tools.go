@@ -88,8 +88,7 @@ func (s *Session) openTools(_ context.Context, loaded *setup.Setup, options Opti
 	if names != nil {
 		tools = s.selectTools(tools, append(permission.SplitList(names...), customNames...))
 	}
-	if !s.isLead() {
-		var err error
+	if !s.isLead() || s.role.Name != "" {
 		if tools, err = s.agentsShare(tools); err != nil {
 			return err
 		}

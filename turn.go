@@ -59,7 +59,7 @@ func (s *Session) SendInput(ctx context.Context, in Input) iter.Seq[Event] {
 		switch idErr := s.checkID(in.UUID); {
 		case idErr != nil:
 			s.refuse(emit, idErr)
-		case in.blocks() == nil:
+		case in.blocks() == nil && s.Status().InitialPrompt == "":
 			s.refuse(emit, errors.New("the prompt is empty"))
 		case slices.ContainsFunc(in.Attachments, cannotAttach):
 			s.refuse(emit, errAttachment)
@@ -100,15 +100,16 @@ func (s *Session) refuse(emit func(Event), why error) {
 
 func (s *Session) runTurn(ctx context.Context, emit func(Event), in Input) TurnEnded {
 	s.beginTurn(ctx, emit)
+	s.beginAsRole(ctx, &in)
 	if refused := s.admitTurn(ctx, emit, in); refused != nil {
 		emit(*refused)
 		return *refused
 	}
 	if s.prompt, s.promptID = in.blocks(), s.takeID(in.UUID); s.prompt != nil {
 		s.gate.EndLoans()
-		if failed := s.expandCommand(ctx, emit, in); failed != nil {
-			emit(*failed)
-			return *failed
+		if ended := s.expandCommand(ctx, emit, in); ended != nil {
+			emit(*ended)
+			return *ended
 		}
 	}
 	if s.prompt != nil && !in.Literal {

@@ -6,6 +6,9 @@ import (
 	"github.com/rein/rein/internal/message"
 )
 
+// AgentJob is the kind of job that a subagent in the background is.
+const AgentJob = "local_agent"
+
 // AgentStarted says that a subagent has begun to work on a task, or on a further
 // message. An [AgentEnded] with its ID follows, in a later turn or between turns
 // if it works in the background, where it is also a job with that ID.

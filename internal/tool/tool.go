@@ -84,7 +84,7 @@ type Call struct {
 	// Concurrent calls change nothing and may run beside each other. Any other
 	// call runs alone.
 	Concurrent bool
-	// Delegates is true of a concurrent call that only waits for an agent, whose own
+	// Delegates is true of a call that only waits for an agent, whose own
 	// calls are judged. Any number may run, and no failure beside one cancels it.
 	Delegates bool
 	// Diff, unless nil, returns what the call would do to its file, for a user who

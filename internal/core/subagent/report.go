@@ -61,7 +61,8 @@ func (r Report) Notification() string {
 	return "<result>" + text + "</result>\n" + notes + r.usage() + "\n"
 }
 
-func (r Report) result() tool.Result {
+// Result returns the report as the result of the call that asked for the work.
+func (r Report) Result() tool.Result {
 	started := r.Started
 	details := map[string]any{"agentId": started.ID, "agentType": started.Type, "description": started.Description, "prompt": started.Prompt}
 	if r.Ended == nil {

@@ -82,7 +82,7 @@ func Tool(offered []*Definition, find func(name string) *Definition, start Start
 				if err != nil {
 					return tool.Failf("The agent was not started: %v.", err)
 				}
-				return report.result()
+				return report.Result()
 			}
 			return tool.Call{Summary: definition.Name + ": " + task.Title(), Effect: effect.Effect{Kind: effect.Session}, Concurrent: true, Delegates: true, Run: run}, nil
 		}),

@@ -89,6 +89,8 @@ func (r *Runner) input(e Event) map[string]any {
 	}
 	if r.parent != nil {
 		input["agent_id"], input["agent_type"] = r.agent.ID, r.agent.Type
+	} else if r.host.MainAgent != "" {
+		input["agent_type"] = r.host.MainAgent
 	}
 	if effort := r.host.Effort(); effort != "" {
 		input["effort"] = map[string]string{"level": effort}
@@ -133,7 +135,7 @@ func (r *Runner) execute(ctx context.Context, u *run) reply {
 		return r.runCommand(ctx, u)
 	case "http":
 		got.stdout, got.err = r.post(ctx, u)
-	case "prompt":
+	case "prompt", "agent":
 		got.stdout, got.err = r.judge(ctx, u)
 	case "mcp_tool":
 		got.stdout, got.err = r.callTool(ctx, u)

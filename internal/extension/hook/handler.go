@@ -164,17 +164,17 @@ func (h *handler) checkType() error {
 		return needs("command", h.Command)
 	case h.Type == "mcp_tool":
 		return cmp.Or(needs("server", h.Server), needs("tool", h.Tool))
-	case h.Type == "agent":
-		return errors.New("this version of rein cannot run the type agent: use prompt or command")
-	case h.Type == "http" && t.has(early), h.Type == "prompt" && !t.has(judged):
+	case h.Type == "http" && t.has(early), h.asksModel() && !t.has(judged):
 		return fmt.Errorf("the event does not take the type %s: use command", h.Type)
 	case h.Type == "http":
 		return needs("url", h.URL)
-	case h.Type == "prompt":
+	case h.asksModel():
 		return needs("prompt", h.Prompt)
 	}
-	return errors.New(`its "type" must be command, http, mcp_tool or prompt`)
+	return errors.New(`its "type" must be command, http, mcp_tool, prompt or agent`)
 }
+
+func (h *handler) asksModel() bool { return h.Type == "prompt" || h.Type == "agent" }
 
 func (h *handler) checkOptions() error {
 	switch {
@@ -237,6 +237,8 @@ func (h *handler) timeout() time.Duration {
 	switch {
 	case h.Seconds > 0:
 		return seconds(h.Seconds)
+	case h.Type == "agent":
+		return agentTimeout
 	case h.Type == "prompt", h.event == "UserPromptSubmit" && !h.isAsync():
 		return briefTimeout
 	}

@@ -23,6 +23,8 @@ type Host struct {
 	SessionID, Transcript string
 	// Root is the folder in which the session started, and EnvDir the one for CLAUDE_ENV_FILE.
 	Root, EnvDir string
+	// MainAgent is the one that the session runs as, if any.
+	MainAgent string
 	// HasUser is true if somebody can be notified.
 	HasUser bool
 	Jobs    *job.Registry
@@ -38,6 +40,8 @@ type Host struct {
 	// Model returns the named model, or the small one for "". Book is told what it cost.
 	Model func(ctx context.Context, name string) (*provider.Model, error)
 	Book  func(*provider.Model, message.Usage)
+	// Investigate runs an agent that can only read, and returns its last words.
+	Investigate func(context.Context, Inquiry) (string, error)
 	// Save keeps a long text in a file that the model may read, and returns its path.
 	Save func(text string) (string, error)
 	// Emit is given each [event.HookStarted] and [event.HookEnded].

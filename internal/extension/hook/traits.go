@@ -101,6 +101,7 @@ const (
 	defaultTimeout = 10 * time.Minute
 	// briefTimeout is for a model's judgement, and for whatever holds up a prompt.
 	briefTimeout = 30 * time.Second
+	agentTimeout = time.Minute
 	maxTimeout   = 24 * time.Hour
 	// partingTime is what hooks get once the user has asked to stop. SessionEnd
 	// hooks may ask for up to maxPartingTime.

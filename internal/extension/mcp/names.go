@@ -101,3 +101,6 @@ func (n *namer) name(tools []string) map[string]string {
 	}
 	return n.given
 }
+
+// RuleFor returns the name that stands for all the tools of a server.
+func RuleFor(server string) string { return "mcp" + separator + plainName(server) }

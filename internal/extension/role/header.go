@@ -47,6 +47,8 @@ func (h *header) role(name string, origin extension.Origin) (*Role, error) {
 		return nil, errors.New("it has no name: add one to its header")
 	case origin.Plugin == nil && strings.Contains(r.Name, ":"):
 		return nil, fmt.Errorf("its name, %q, has a colon, which marks the agents of plugins: rename it", r.Name)
+	case r.Name == subagent.Fork:
+		return nil, errors.New("its name, fork, means a copy of the caller: rename it")
 	case r.Description == "":
 		return nil, errors.New("it has no description: add one that says when to use it")
 	case len(r.Description) > maxDescriptionBytes:

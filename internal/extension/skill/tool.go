@@ -20,8 +20,14 @@ type toolInput struct {
 	Args  string `json:"args"`
 }
 
-// A Launcher puts a skill in force, and returns what the model gets for it.
-type Launcher func(ctx context.Context, skill *Opened, arguments string) ([]message.Block, error)
+// A Launcher uses skills for the model.
+type Launcher struct {
+	// Launch puts a skill in force, and returns what the model gets for it.
+	Launch func(ctx context.Context, skill *Opened, arguments string) ([]message.Block, error)
+	// Forks reports whether Fork is to make a skill the task of an agent instead.
+	Forks func(*Opened) bool
+	Fork  func(ctx context.Context, skill *Opened, arguments, callID string) (tool.Result, error)
+}
 
 // Tool returns the Skill tool. It names no skill, so that the prefix outlives
 // any change to them. A skill's text follows the result, by [Library.Drain].
@@ -54,8 +60,18 @@ func (l *Library) prepare(in toolInput, launch Launcher) (tool.Call, error) {
 	if powers := opened.Powers(); powers != nil {
 		call.Effect.Kind, call.Summary = effect.Unknown, call.Summary+", which "+plain.Line(strings.Join(powers, "; "), 2000)
 	}
+	if call.Delegates = launch.Forks(opened); call.Delegates {
+		call.Run = func(ctx context.Context, callID string) tool.Result {
+			result, err := launch.Fork(ctx, opened, arguments, callID)
+			if err != nil {
+				return tool.Failf("The skill %s was not started: %v.", s.Name, err)
+			}
+			return result
+		}
+		return call, nil
+	}
 	call.Run = func(ctx context.Context, _ string) tool.Result {
-		blocks, err := launch(ctx, opened, arguments)
+		blocks, err := launch.Launch(ctx, opened, arguments)
 		if err != nil {
 			return tool.Failf("The skill %s was not loaded: %v.", s.Name, err)
 		}

@@ -18,8 +18,10 @@ type Opened struct {
 	*Skill
 	// Model and Effort are for the rest of the turn, and empty for the session's own.
 	Model, Effort string
-	// Forks is true if it asks to be a subagent's task.
-	Forks bool
+	// Forks is true if it asks to be a subagent's task. Agent is then the kind, if
+	// it names one, and Background is true if nobody is to wait for that.
+	Forks, Background bool
+	Agent             string
 
 	fields frontmatter.Fields
 	parts  []part
@@ -32,7 +34,8 @@ func (s *Skill) Open() (*Opened, error) {
 		return nil, fmt.Errorf("its file cannot be read: %w", err)
 	}
 	o := &Opened{Skill: s, Model: fields.Text("model"), Effort: strings.ToLower(fields.Text("effort")),
-		Forks: strings.EqualFold(fields.Text("context"), "fork"), fields: fields, parts: splitBody(strings.TrimSpace(body))}
+		Forks: strings.EqualFold(fields.Text("context"), "fork"), Background: fields.Bool("background", false), Agent: fields.Text("agent"),
+		fields: fields, parts: splitBody(strings.TrimSpace(body))}
 	if strings.EqualFold(o.Model, "inherit") {
 		o.Model = ""
 	}

@@ -50,14 +50,14 @@ func (p Printer) Plugin(found *plugin.Found) *review.Inventory {
 func (p Printer) PluginParts(f *plugin.Folder, inventory *review.Inventory) {
 	var names []string
 	for i, part := range inventory.Parts {
-		if names = append(names, strings.TrimPrefix(part.Name, f.Name+":")); i+1 < len(inventory.Parts) && inventory.Parts[i+1].Kind == part.Kind {
+		name := strings.TrimPrefix(part.Name, f.Name+":")
+		if part.Unused {
+			name += " (not used by this version of rein)"
+		}
+		if names = append(names, name); i+1 < len(inventory.Parts) && inventory.Parts[i+1].Kind == part.Kind {
 			continue
 		}
-		text := strings.Join(names, ", ")
-		if part.Unused {
-			text += " (not used by this version of rein)"
-		}
-		p.Row(string(part.Kind), text)
+		p.Row(string(part.Kind), strings.Join(names, ", "))
 		names = nil
 	}
 	for _, problem := range inventory.Problems {

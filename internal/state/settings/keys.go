@@ -34,6 +34,7 @@ const (
 	VerifyAgent         Key = "verify.agent"
 	VerifyRetries       Key = "verify.maxRetries"
 	VerifySeconds       Key = "verify.timeoutSeconds"
+	Agent               Key = "agent"
 	AgentDepth          Key = "agents.maxDepth"
 	SubagentModel       Key = "subagentModel"
 	AutoCompact         Key = "autoCompactEnabled"
@@ -204,6 +205,7 @@ func specs() []spec {
 		{key: VerifyAgent, doc: "Has the Verification agent check the work before it counts as done."},
 		{key: VerifyRetries, kind: count, doc: "How often in a turn a failed check sends the model back to work (3)."},
 		{key: VerifySeconds, kind: count, doc: "How long that command may take (600)."},
+		{key: Agent, kind: text, doc: "The agent that sessions run as."},
 		{key: AgentDepth, kind: count, doc: "How many levels of subagents there may be, up to 5 (1: an agent cannot start agents)."},
 		{key: SubagentModel, kind: text, doc: "The model of subagents that name none (the session's own)."},
 		{key: AutoCompact, reach: anyFile, doc: "False turns off summaries, except by /compact."},
@@ -293,7 +295,7 @@ func unbuiltKey(path string) unbuilt {
 	switch path {
 	case "sandbox.network.httpProxyPort", "sandbox.network.socksProxyPort":
 		return restricts
-	case "agent", "attribution", "sandbox.ignoreViolations":
+	case "attribution", "sandbox.ignoreViolations":
 		return tunes
 	}
 	return notListed

@@ -129,6 +129,8 @@ type Prefix struct {
 	// Replacement and Addition are what the user gave for the system prompt.
 	Replacement *string `json:"replacement,omitempty"`
 	Addition    string  `json:"addition,omitempty"`
+	// Agent is the one that the session runs as, if any.
+	Agent string `json:"agent,omitempty"`
 }
 
 // A sessionRecord opens a transcript, and is written again if the prefix changes.

@@ -119,6 +119,7 @@ func (f *runFlags) define(cmd *cobra.Command) {
 	in.flag(&f.options.NoCommands, "disable-slash-commands", "", "Load no skill or command: / is plain text")
 	f.defineMCP(in)
 	in.text(&f.options.Agents, "agents", "Define more agents, as `JSON` or in a file")
+	in.text(&f.options.Agent, "agent", "Run as the agent with this `NAME`")
 	in.text(&f.systemPrompt, "system-prompt", "Replace the system prompt with `TEXT`")
 	in.text(&f.systemPromptFile, "system-prompt-file", "Replace it with a `FILE`")
 	in.text(&f.options.AppendSystemPrompt, "append-system-prompt", "Add `TEXT` to it")

@@ -22,6 +22,9 @@ const (
 	silentPipeWait = 3 * time.Second
 )
 
+var errNoPrompt = errors.New(`there is no prompt: give one, as in rein -p "fix the failing test", or pipe it in. ` +
+	"Flags such as --allowedTools take every word after them, so put the prompt first")
+
 // readPrompt joins the argument and whatever is piped in.
 func readPrompt(ctx context.Context, argument string, stdin *os.File) (string, error) {
 	prompt := argument
@@ -36,8 +39,7 @@ func readPrompt(ctx context.Context, argument string, stdin *os.File) (string, e
 		prompt += piped
 	}
 	if strings.TrimSpace(prompt) == "" {
-		return "", errors.New(`there is no prompt: give one, as in rein -p "fix the failing test", or pipe it in. ` +
-			"Flags such as --allowedTools take every word after them, so put the prompt first")
+		return "", errNoPrompt
 	}
 	return prompt, nil
 }

@@ -56,7 +56,7 @@ func (f *runFlags) run(cmd *cobra.Command, words []string) error {
 		return f.runHosted(ctx, options, words)
 	}
 	prompt, err := readPrompt(ctx, strings.Join(words, " "), os.Stdin)
-	if err != nil {
+	if err != nil && (options.Agent == "" || !errors.Is(err, errNoPrompt)) { // The agent may bring one.
 		return err
 	}
 	session, err := rein.Open(ctx, options)

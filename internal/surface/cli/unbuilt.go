@@ -27,7 +27,7 @@ func unbuiltFlags() map[treatment]string {
 		tunes: "debug/d debug-file= thinking-display= task-budget= exclude-dynamic-system-prompt-sections " +
 			"plugin-url= chrome ide brief prompt-suggestions session-mirror",
 		refused: "safe-mode from-pr resume-session-at= resume-drops-turn= tmux json-schema= " +
-			"agent= restricted bg background cloud desktop environment= file= remote-control teleport",
+			"restricted bg background cloud desktop environment= file= remote-control teleport",
 	}
 }
 

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/rein/rein"
+	"github.com/rein/rein/internal/event"
 	"github.com/rein/rein/internal/message"
 	"github.com/rein/rein/internal/plain"
 	"github.com/rein/rein/internal/surface/streamjson"
@@ -106,7 +107,9 @@ func (p *Progress) Show(e rein.Event) {
 	case rein.CacheMissed:
 		p.line(dim, fmt.Sprintf("Cache: %d tokens were paid for again, since %s.", e.Tokens, e.Cause))
 	case rein.JobEnded:
-		p.line(dim, e.Summary)
+		if e.Kind != event.AgentJob { // Its end has been told.
+			p.line(dim, e.Summary)
+		}
 	case rein.TurnEnded:
 		p.said = nil
 		p.waitFor("")

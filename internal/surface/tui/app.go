@@ -44,7 +44,8 @@ func (a *app) run(ctx context.Context) error {
 	if err := a.start(ctx); err != nil {
 		return err
 	}
-	if prompt := a.config.Prompt; prompt != "" {
+	if prompt, initial := a.config.Prompt, a.Session().Status().InitialPrompt; prompt+initial != "" {
+		a.echo(composer.Input{Text: initial, Shown: initial})
 		a.send(a.begin(ctx), composer.Input{Text: prompt, Shown: prompt})
 		a.finish()
 	}

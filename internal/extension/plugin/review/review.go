@@ -74,8 +74,12 @@ func Take(f *plugin.Folder) *Inventory {
 			}
 		}
 	}
-	for key := range gjson.ParseBytes(f.Settings).ForEach {
-		v.Parts = append(v.Parts, Part{Kind: Setting, Name: key.Str, Unused: true})
+	for key, value := range gjson.ParseBytes(f.Settings).ForEach {
+		part := Part{Kind: Setting, Name: key.Str, Unused: key.Str != "agent"}
+		if !part.Unused {
+			part.Runs = []string{"every session runs as " + value.String()}
+		}
+		v.Parts = append(v.Parts, part)
 	}
 	for _, key := range slices.Sorted(maps.Keys(f.Declared)) {
 		v.Parts = append(v.Parts, Part{Kind: Option, Name: key})

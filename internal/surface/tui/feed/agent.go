@@ -25,8 +25,10 @@ type agent struct {
 	own     Feed
 	refused int
 	// call is the open call that waits for it, and will show its end. It may be nil.
-	call  *call
-	ended *rein.AgentEnded
+	call *call
+	// byUser is true while the turn of the user's own command waits for it.
+	byUser bool
+	ended  *rein.AgentEnded
 }
 
 func (f *Feed) agentStarted(e rein.AgentStarted) {
@@ -35,19 +37,21 @@ func (f *Feed) agentStarted(e rein.AgentStarted) {
 	}
 	a := &agent{AgentStarted: e}
 	f.agents[e.ID] = a
-	if c := f.call(e.CallID); c != nil && e.CallID != "" {
+	if c := f.call(e.CallID); c != nil {
 		if c.agent = a; !e.Background {
 			a.call = c
 		}
+	} else if e.ParentID == "" && !e.Background {
+		a.byUser, f.delegate = true, a
 	}
-	if f.Look.Words && (a.call != nil || e.CallID == "") { // Nothing else shows that it is at work.
+	if f.Look.Words && (a.call != nil || a.byUser) { // Nothing else shows that it is at work.
 		f.Add(Note("The agent %s has begun: %s", e.Name, e.Description))
 	}
 }
 
 func (f *Feed) agentStep(e rein.AgentEvent, now time.Time) {
 	a := f.agents[e.ID]
-	if a == nil || a.ended != nil {
+	if a == nil {
 		return
 	}
 	switch step := e.Event.(type) {
@@ -57,7 +61,7 @@ func (f *Feed) agentStep(e rein.AgentEvent, now time.Time) {
 		}
 		if a.own.decided(step, now); !step.Allowed {
 			a.refused++
-		} else if f.Look.Words && a.call != nil {
+		} else if f.Look.Words && (a.call != nil || a.byUser) {
 			f.Add(Note("%s: %s %s", a.Name, step.Tool, step.Summary))
 		}
 	case rein.CallEnded:
@@ -73,11 +77,9 @@ func (f *Feed) agentEnded(e rein.AgentEnded) {
 	if a == nil {
 		return
 	}
-	if a.ended = &e; !a.Background { // Otherwise the end of its job is still to come.
-		delete(f.agents, e.ID)
-	}
-	if a.CallID == "" && !a.Background && e.Err == nil {
-		f.delegated, e.Text = true, ""
+	delete(f.agents, e.ID)
+	if a.ended = &e; a.byUser {
+		e.Text = "" // It ends the turn.
 	}
 	if a.call == nil {
 		f.Add((&call{tool: "Agent", agent: a, took: e.Duration, failed: e.Err != nil}).entry())
@@ -87,16 +89,7 @@ func (f *Feed) agentEnded(e rein.AgentEnded) {
 // leave lets the agent of a call that has ended go on without it, if it does.
 func (a *agent) leave(c *call) {
 	if a.call == nil || a.ended == nil {
-		a.call, a.Background, c.job, c.output = nil, true, a.ID, ""
-	}
-}
-
-func (f *Feed) jobEnded(e rein.JobEnded) {
-	switch a := f.agents[e.ID]; {
-	case a == nil:
-		f.Add(Note("%s", e.Summary))
-	case a.ended != nil: // If it has not, it has been set to work again.
-		delete(f.agents, e.ID)
+		a.call, c.job, c.output = nil, a.ID, ""
 	}
 }
 

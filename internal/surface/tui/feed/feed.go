@@ -53,8 +53,8 @@ type turn struct {
 	held []Entry
 	// replyShown is true if rows of the open reply have been printed.
 	replyShown bool
-	// delegated is true if the user's command was an agent's task, whose report ends the turn.
-	delegated bool
+	// delegate is the agent whose task the user's command is, if any.
+	delegate *agent
 }
 
 // A block is the part of the reply that is streaming.
@@ -193,7 +193,9 @@ func (f *Feed) remark(e rein.Event) {
 	case rein.CacheMissed:
 		f.Add(Note("Cache: %s tokens were paid for again, since %s.", Tokens(e.Tokens), e.Cause))
 	case rein.JobEnded:
-		f.jobEnded(e)
+		if e.Kind != event.AgentJob { // The agent's own end is shown.
+			f.Add(Note("%s", e.Summary))
+		}
 	}
 }
 
@@ -274,11 +276,14 @@ func (f *Feed) endTurn(e rein.TurnEnded, now time.Time) {
 		switch {
 		case f.call("") != nil:
 			f.Add(ownOutput(resultText(e.Text)))
-		case f.delegated:
+		case f.delegate != nil:
 			f.Add(Reply(e.Text))
 		default:
 			f.Add(Output(e.Text))
 		}
+	}
+	if a := f.delegate; a != nil {
+		a.byUser = false // It may have been moved to the background.
 	}
 	switch e.Stop {
 	case event.Completed, event.BudgetExhausted, event.MaxTurns: // A question follows a limit.

@@ -19,7 +19,7 @@ func (f *Feed) Running() bool { return !f.began.IsZero() }
 
 // CanBackground reports whether the turn waits for a shell command or an agent.
 func (f *Feed) CanBackground() bool {
-	return slices.ContainsFunc(f.calls, func(c *call) bool { return c.tool == "Bash" && !c.began.IsZero() || c.agent != nil })
+	return f.delegate != nil || slices.ContainsFunc(f.calls, func(c *call) bool { return c.tool == "Bash" && !c.began.IsZero() || c.agent != nil })
 }
 
 // Live draws what is not finished, as of the last [Feed.Take], in at most so many rows.

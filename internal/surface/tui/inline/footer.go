@@ -40,6 +40,9 @@ func (m *model) drawFooter(status rein.Status) (rows []string) {
 func facts(look feed.Look, status rein.Status) []string {
 	model := plain.Line(strings.TrimSpace(status.Model+" "+status.Effort), look.Width)
 	facts := []string{look.Paint(style.Faint, model), modeName(look, status.Mode)}
+	if status.Agent != "" {
+		facts = append(facts, look.Paint(style.Accent, plain.Line("as "+status.Agent, look.Width)))
+	}
 	if status.Sandboxed {
 		facts = append(facts, look.Paint(style.Faint, "sandbox"))
 	}

@@ -1,0 +1,145 @@
+package rein
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/tidwall/gjson"
+
+	"github.com/rein/rein/internal/core/subagent"
+	"github.com/rein/rein/internal/plain"
+	"github.com/rein/rein/internal/setup/report"
+)
+
+func (c *commandCall) showAgents() (string, error) {
+	if action, rest := cutWord(c.arguments); action == "stop" && rest != "" {
+		return c.stopJob(rest)
+	} else if action == "" {
+		return c.listAgents(), nil
+	}
+	p, text := c.printer()
+	if working := c.findWorking(c.arguments); working != nil {
+		for _, a := range working {
+			printWorking(p, a)
+			if a.Transcript != "" {
+				p.Field("", p.Path(a.Transcript))
+			}
+		}
+		return text.String(), nil
+	}
+	d, err := c.catalog.reload().Find(unquote(c.arguments))
+	if err != nil {
+		return "", err
+	}
+	return c.describeAgent(d)
+}
+
+// findWorking returns the agents at work that have a name, or an id that starts so.
+func (s *Session) findWorking(idOrName string) (found []AgentStatus) {
+	const leastOfID = 4
+	for _, a := range s.crew.statuses() {
+		if strings.EqualFold(a.Name, idOrName) || len(idOrName) >= leastOfID && strings.HasPrefix(a.ID, idOrName) {
+			found = append(found, a)
+		}
+	}
+	return found
+}
+
+func printWorking(p report.Printer, a AgentStatus) {
+	p.Field(a.ID[:min(len(a.ID), 8)], plain.Line(a.Name+": "+a.Description, 200),
+		fmt.Sprintf("%s, %d calls, $%.4f, %s", a.Model, a.Calls, a.CostUSD, time.Since(a.Started).Round(time.Second)), cmp.Or(a.Step, "Waiting for the model"))
+}
+
+func (c *commandCall) listAgents() string {
+	catalog := c.catalog.reload()
+	p, text := c.printer()
+	rows := []string{"Agent\tFrom\tModel\tFor"}
+	for _, d := range catalog.Definitions {
+		use := plain.Line(d.Description, 40)
+		if c.whyTypeIsDenied(d.Name) != "" {
+			use = "(denied)"
+		}
+		rows = append(rows, fmt.Sprintf("%s\t%s\t%s\t%s", d.Name, d.Scope, cmp.Or(d.Model, "inherit"), use))
+	}
+	text.WriteString(table(rows...))
+	for _, problem := range catalog.Problems {
+		fmt.Fprintf(text, "Failed: %s: %v.\n", p.Path(problem.Path), problem.Err)
+	}
+	for _, note := range catalog.Notes {
+		fmt.Fprintf(text, "Note: %s: %v.\n", p.Path(note.Path), note.Err)
+	}
+	for _, power := range catalog.Withheld {
+		fmt.Fprintf(text, "Needs trust: %s %.200s.\n", power.Agent, power.Does)
+	}
+	if c.role.Name != "" {
+		fmt.Fprintf(text, "This session runs as %s.\n", c.role.Name)
+	}
+	if working := c.crew.statuses(); working == nil {
+		text.WriteString("\n/agents NAME shows one. To add one, write .claude/agents/NAME.md.")
+	} else {
+		text.WriteString("\nAt work:\n")
+		for _, a := range working {
+			printWorking(p, a)
+		}
+		text.WriteString("\n/agents NAME or ID shows one, and /agents stop ID ends its work.")
+	}
+	return plain.Text(text.String())
+}
+
+func (c *commandCall) describeAgent(d *subagent.Definition) (string, error) {
+	prompt, err := c.promptOf(d)
+	if err != nil {
+		return "", err
+	}
+	tools := strings.Join(d.Tools, ", ")
+	if d.Tools == nil {
+		tools = "all"
+	}
+	if d.DisallowedTools != nil {
+		tools += " but " + strings.Join(d.DisallowedTools, ", ")
+	}
+	var traits []string
+	for trait, has := range map[string]bool{"only reads": d.ReadOnly, "gets no CLAUDE.md": d.NoInstructions, "works in the background": d.Background,
+		"isolation " + d.Isolation: d.Isolation != "", fmt.Sprint("at most ", d.MaxTurns, " replies"): d.MaxTurns > 0} {
+		if has {
+			traits = append(traits, trait)
+		}
+	}
+	slices.Sort(traits)
+	servers := slices.Clone(d.Servers)
+	for name := range gjson.ParseBytes(d.OwnServers).ForEach { // Their entries may hold secrets.
+		servers = append(servers, name.Str+" (its own)")
+	}
+	p, text := c.printer()
+	memoryDir, _ := c.agentMemory(d)
+	for _, field := range [][2]string{
+		{"Agent", d.Name}, {"For", d.Description}, {"From", d.Scope}, {"File", p.Path(d.Path)}, {"Tools", cmp.Or(tools, "none")}, {"Starts", strings.Join(d.Agents, ", ")},
+		{"Model", cmp.Or(d.Model, "inherit")}, {"Effort", d.Effort}, {"Mode", d.Mode}, {"Terms", strings.Join(traits, "; ")}, {"Skills", strings.Join(d.Skills, ", ")},
+		{"Hooks", string(d.Hooks)}, {"Servers", strings.Join(servers, ", ")}, {"Memory", p.Path(memoryDir)}, {"Denied", c.whyTypeIsDenied(d.Name)},
+	} {
+		if field[1] != "" {
+			p.Row(field[0], field[1])
+		}
+	}
+	return plain.Text(text.String() + "\n" + prompt), nil
+}
+
+// statusLinePrompt hands the user's wish to the agent that is made for it.
+func (c *commandCall) statusLinePrompt() string {
+	return "Have an agent of the type statusline-setup set up my status line. My wish: " + cmp.Or(c.arguments, "make it like my shell's prompt.")
+}
+
+// jobMeant returns the id of the one agent that a word names, or else the word.
+func (s *Session) jobMeant(word string) (string, error) {
+	switch found := s.findWorking(word); len(found) {
+	case 0:
+		return word, nil
+	case 1:
+		return found[0].ID, nil
+	}
+	return "", errors.New("several agents answer to that: give an id, as /tasks lists them")
+}
