@@ -114,7 +114,7 @@ func (s *Session) agentMemory(d *subagent.Definition) (dir, prompt string) {
 		index, err = memory.Folder{Dir: dir, Hides: s.workspace.Hides}.Index()
 	}
 	if err != nil {
-		s.notice(plain.Text(fmt.Sprintf("The memory of the agent %s is not used: %v.", d.Name, err)))
+		s.crew.lead.notice(plain.Text(fmt.Sprintf("The memory of the agent %s is not used: %v.", d.Name, err)))
 	}
 	if dir == "" {
 		return "", ""

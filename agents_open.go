@@ -145,7 +145,7 @@ func (s *Session) inheritGate(context.Context, *setup.Setup, Options) error {
 	a := s.assignment
 	terms := permission.Terms{Name: a.report.Started.Name, ID: a.ID, Mode: permission.Mode(a.definition.Mode), NoGrants: a.definition.Tools != nil}
 	terms.Narrowed, _ = permission.ParseMode(a.Mode) // The tool has checked it, and none narrows nothing.
-	terms.MemoryDir, _ = s.agentMemory(a.definition)
+	terms.MemoryDir, _ = s.setup.Load().AgentMemoryDir(a.definition) // The error is told when its prompt is made.
 	s.gate = a.caller.gate.Child(terms)
 	s.agent.Gate = s.gate
 	if mode := s.gate.Policy().Mode; terms.Narrowed != "" && terms.Narrowed != mode {

@@ -40,8 +40,7 @@ func (s *Session) definition() *subagent.Definition {
 
 // agentKinds returns the session's definitions, and the fork, which needs none.
 func (s *Session) agentKinds() []*subagent.Definition {
-	kinds := slices.DeleteFunc(slices.Clone(s.definitions()), func(d *subagent.Definition) bool { return d.Name == subagent.Fork })
-	return append(kinds, &subagent.Definition{Name: subagent.Fork, Description: "A copy of you that knows this whole conversation."})
+	return append(slices.Clone(s.definitions()), &subagent.Definition{Name: subagent.Fork, Description: "A copy of you that knows this whole conversation."})
 }
 
 // findDefinition overlooks capitals, as the rules do. It also finds one that has been written since the start.
@@ -49,7 +48,7 @@ func (s *Session) findDefinition(name string) *subagent.Definition {
 	if found := s.knownDefinition(name); found != nil {
 		return found
 	}
-	s.crew.lead.catalog.reload()
+	s.catalog.reload()
 	return s.knownDefinition(name)
 }
 

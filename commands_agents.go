@@ -133,13 +133,16 @@ func (c *commandCall) statusLinePrompt() string {
 	return "Have an agent of the type statusline-setup set up my status line. My wish: " + cmp.Or(c.arguments, "make it like my shell's prompt.")
 }
 
-// jobMeant returns the id of the one agent that a word names, or else the word.
-func (s *Session) jobMeant(word string) (string, error) {
-	switch found := s.findWorking(word); len(found) {
-	case 0:
-		return word, nil
-	case 1:
-		return found[0].ID, nil
+// stopJob takes an agent's name, or the start of its id, as well as a job's id.
+func (c *commandCall) stopJob(id string) (string, error) {
+	what := "job " + id
+	if found := c.findWorking(id); len(found) > 1 {
+		return "", errors.New("several agents answer to that: give an id, as /tasks lists them")
+	} else if len(found) == 1 {
+		id, what = found[0].ID, "agent "+found[0].Name
 	}
-	return "", errors.New("several agents answer to that: give an id, as /tasks lists them")
+	if err := c.StopJob(id); err != nil {
+		return "", fmt.Errorf("%w: /tasks lists them", err)
+	}
+	return "Stopped the " + what + ".", nil
 }

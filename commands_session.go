@@ -60,10 +60,7 @@ func (c *commandCall) doctor() (string, error) {
 
 func (c *commandCall) listTasks() (string, error) {
 	if action, id := cutWord(c.arguments); action == "stop" && id != "" {
-		if err := c.StopJob(id); err != nil {
-			return "", fmt.Errorf("%w: /tasks lists them", err)
-		}
-		return "Stopped the job " + id + ".", nil
+		return c.stopJob(id)
 	} else if action != "" {
 		return "", errors.New("it takes no argument but stop and a job's id")
 	}

@@ -19,7 +19,7 @@ func (s *Session) forks(opened *skill.Opened) bool { return opened.Forks && s.ma
 
 // forkSkill makes a skill the task of an agent, in which alone its rules and hooks hold.
 func (s *Session) forkSkill(ctx context.Context, opened *skill.Opened, arguments string, task subagent.Task) (subagent.Report, error) {
-	found, err := s.crew.lead.catalog.find(cmp.Or(opened.Agent, subagent.General))
+	found, err := s.catalog.find(cmp.Or(opened.Agent, subagent.General))
 	if err != nil {
 		return subagent.Report{}, err
 	} else if why := s.whyTypeIsDenied(found.Name); why != "" {

@@ -61,11 +61,11 @@ func kitShop(w *world) string {
 func TestAPluginBringsItsParts(t *testing.T) {
 	w := newWorld(t)
 	w.plugin("marketplace", "add", kitShop(w)).ok()
-	contains(t, w.plugin("validate", "--strict", w.outside).ok().stdout.String(), "critic")
+	contains(t, w.plugin("validate", "--strict", w.outside).ok().stdout.String(), "Agents    critic\n")
 	contains(t, w.plugin("list", "--available").ok().stdout.String(), "kit@shop  A kit")
 	installed := w.plugin("install", "kit", "--config", "colour=blue").ok()
 	contains(t, installed.stdout.String(), `SessionStart: cat "${CLAUDE_PLUGIN_ROOT}/note"`, "demo: http://127.0.0.1:", `kit: sh -c "exit 1"`,
-		"kit-tool: joins", "allows Bash(make lint)", "runs `git status`", "agent (not used")
+		"kit-tool: joins", "allows Bash(make lint)", "runs `git status`", "every session runs as critic")
 	if strings.Contains(installed.stdout.String(), "\x1b") {
 		t.Error("the plugin could hide a command from the user")
 	}

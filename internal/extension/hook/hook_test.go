@@ -75,8 +75,8 @@ func TestWhatAGuardsAnswerMeans(t *testing.T) {
 		{[]any{required("./missing.sh")}, "deny", "is broken, and must pass", "and so it blocks"},
 		{[]any{required("echo '{oops'")}, "deny", "is not JSON", "and so it blocks"},
 		{[]any{object{"type": "command", "command": "sleep 600", "timeout": 0.05, "onFailure": "block"}}, "deny", "within 50ms", "within 50ms"},
-		{[]any{object{"type": "agent", "prompt": "Look."}}, "", "", "guards nothing: this version of rein cannot run the type agent"},
-		{[]any{object{"type": "agent", "prompt": "Look.", "onFailure": "block"}}, "deny", "the type agent", "the type agent"},
+		{[]any{object{"type": "agent"}}, "", "", "guards nothing: "},
+		{[]any{object{"type": "agent", "onFailure": "block"}}, "deny", `"prompt"`, `"prompt"`},
 		{[]any{object{"type": "command", "command": 7}, "exit 2"}, "deny", "[exit 2]", `its "command" cannot be a JSON number`},
 	} {
 		r := newRig(t, on("PreToolUse", "Bash", c.hooks...))

@@ -3,7 +3,7 @@ package tui
 import (
 	"context"
 	"fmt"
-	"strings"
+	"slices"
 	"sync"
 	"time"
 
@@ -39,12 +39,7 @@ func (a *app) show(e rein.Event) {
 }
 
 func (a *app) isInBackground(agentID string) bool {
-	for _, agent := range a.Session().Status().Agents {
-		if agent.ID == agentID {
-			return agent.Background
-		}
-	}
-	return false
+	return agentID != "" && slices.ContainsFunc(a.Session().Status().Agents, func(agent rein.AgentStatus) bool { return agent.ID == agentID && agent.Background })
 }
 
 // inspect is /agents and /tasks during a turn, whose end the session's own
@@ -58,7 +53,7 @@ func (a *app) inspect(ctx context.Context) (seen bool) {
 	for _, agent := range status.Agents {
 		ids, listed[agent.ID] = append(ids, agent.ID), true
 		form.Options = append(form.Options, dialog.Option{Label: fmt.Sprintf("Agent %s: %s", agent.Name, agent.Description),
-			Detail: strings.Join([]string{feed.Progress(agent, now), feed.Step(agent)}, " · ")})
+			Detail: feed.Progress(agent, now) + " · " + feed.Step(agent)})
 	}
 	for _, job := range status.Jobs {
 		if !listed[job.ID] {

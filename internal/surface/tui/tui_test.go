@@ -48,7 +48,7 @@ func (typist) Ask(_ context.Context, form dialog.Form) dialog.Result {
 }
 
 func TestAQuestionWithoutOptionsTakesText(t *testing.T) {
-	answer, err := (&app{screen: typist{}}).askChoices(t.Context(), rein.Question{Choices: []rein.Choice{{Question: "Name?"}}})
+	answer, err := (&app{screen: typist{}, showing: make(chan struct{}, 1)}).askChoices(t.Context(), rein.Question{Choices: []rein.Choice{{Question: "Name?"}}})
 	if err != nil || answer.Chosen["Name?"] != "Ada" {
 		t.Errorf("got %v, %v", answer, err)
 	}
