@@ -6,6 +6,7 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 
@@ -52,7 +53,7 @@ func kitShop(w *world) string {
 		"settings.json":          `{"agent": "critic"}`,
 		"bin/kit-tool":           "#!/bin/sh\necho KIT-PROGRAM",
 	} {
-		w.write(w.outside+"/kit/"+name, content)
+		w.write(filepath.Join(w.outside, "kit", name), content)
 	}
 	w.sh("cd " + w.outside + " && chmod +x kit/bin/* && git init -q -b main && git add -A && git commit -qm start")
 	return "file://" + w.outside
