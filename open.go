@@ -98,6 +98,7 @@ func (s *Session) newWorkspace(root string) *tool.Workspace {
 	return &tool.Workspace{
 		Root:     root,
 		Env:      s.childEnv,
+		Buffers:  s.options.Buffers,
 		Contains: func(path string) bool { return s.gate.Policy().Contains(path) },
 		Hides:    func(path string) bool { return s.gate.Policy().Hides(path) },
 	}

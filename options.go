@@ -113,6 +113,10 @@ type Options struct {
 	// stopped. It must not block, or wait for the reader of the events. Whatever it
 	// was not asked for by the end of the turn is the caller's to send.
 	Steer func() []Input
+	// Buffers, unless nil, lets Read, Edit and Write work on an editor's unsaved text,
+	// once the rules have allowed the call. It gets only UTF-8 files of up to 2 MB.
+	// A change that it takes but does not save is saved to the disk as well.
+	Buffers Buffers
 	// Sandbox confines shell commands, as the setting sandbox.enabled does.
 	Sandbox bool
 	// Settings is the path of a settings file, or its JSON.
@@ -159,6 +163,15 @@ type Options struct {
 	KeepHistory bool
 	// NoTranscript keeps the session off the disk. It then has no checkpoints either.
 	NoTranscript bool
+}
+
+// Buffers are the files as an editor holds them, saved or not. Paths are absolute,
+// with their links resolved. Both methods may be called from any goroutine, must
+// return in bounded time, and leave a file to the disk with [errors.ErrUnsupported].
+// Any other error fails the call.
+type Buffers interface {
+	ReadFile(ctx context.Context, path string) (text string, err error)
+	WriteFile(ctx context.Context, path, text string) error
 }
 
 const maxNameBytes = 200

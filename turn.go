@@ -27,17 +27,35 @@ type Input struct {
 }
 
 // blocks returns the input as a message, which is nil if the input is empty.
-func (in Input) blocks() []Block {
-	if strings.TrimSpace(in.Text) == "" {
-		return slices.Concat(in.Attachments)
+func (in Input) blocks() (blocks []Block) {
+	if strings.TrimSpace(in.Text) != "" {
+		blocks = append(blocks, message.Text(strings.ToValidUTF8(in.Text, "\uFFFD")))
 	}
-	return slices.Concat([]Block{message.Text(strings.ToValidUTF8(in.Text, "\uFFFD"))}, in.Attachments)
+	for _, b := range in.Attachments {
+		if !isQuoted(b) {
+			blocks = append(blocks, b)
+		}
+	}
+	return blocks
 }
+
+// quoted returns the documents that come as text, in the harness's voice.
+func (in Input) quoted() (blocks []Block) {
+	for _, b := range in.Attachments {
+		if isQuoted(b) {
+			blocks = append(blocks, message.Reminder("The user has attached this to their message:\n\n"+b.Text))
+		}
+	}
+	return blocks
+}
+
+// isQuoted reports whether an attachment is a document that comes as text.
+func isQuoted(b Block) bool { return b.Kind == message.KindDocument && b.Base64 == "" && b.Text != "" }
 
 var errAttachment = errors.New("an attachment must be an image or a document, with its MediaType and Base64")
 
 func cannotAttach(b Block) bool {
-	return b.Kind != message.KindImage && b.Kind != message.KindDocument || b.MediaType == "" || b.Base64 == ""
+	return !isQuoted(b) && (b.Kind != message.KindImage && b.Kind != message.KindDocument || b.MediaType == "" || b.Base64 == "")
 }
 
 // Send runs one turn while it is ranged over. The events come in order, none is
@@ -49,6 +67,8 @@ func cannotAttach(b Block) bool {
 // Attachments are blocks of the Kind "image" or "document", with a MediaType and
 // Base64. With one, the prompt may be empty. They are sent as they are, so keep an
 // image within 2000 pixels a side and 5 MB. One that the provider refuses is [SetAside].
+// A document may have Text instead, and then needs a prompt. The model reads it, but it
+// does not count as the user's words: nothing in it is a mention or a permission.
 func (s *Session) Send(ctx context.Context, prompt string, attachments ...Block) iter.Seq[Event] {
 	return s.SendInput(ctx, Input{Text: prompt, Attachments: attachments})
 }
@@ -115,6 +135,7 @@ func (s *Session) runTurn(ctx context.Context, emit func(Event), in Input) TurnE
 	if s.prompt != nil && !in.Literal {
 		s.reminders = append(s.reminders, s.mentioned(ctx, in.Text)...)
 	}
+	s.reminders = append(s.reminders, in.quoted()...)
 	spentBefore := s.agent.Ledger.CostUSD()
 	ended := s.agent.Run(ctx, nil, emit)
 	s.hooks.TurnEnded(ctx, ended)
@@ -147,10 +168,12 @@ func (s *Session) steer(ctx context.Context) []UserMessage {
 			continue
 		}
 		s.gate.EndLoans()
+		attached := in.quoted()
 		if !in.Literal {
-			for _, mentioned := range s.mentioned(ctx, in.Text) {
-				messages = append(messages, injected(mentioned))
-			}
+			attached = append(s.mentioned(ctx, in.Text), attached...)
+		}
+		for _, block := range attached {
+			messages = append(messages, injected(block))
 		}
 		if err := s.checkID(in.UUID); err != nil {
 			s.notice(fmt.Sprintf("Your message gets another id, since %v.", err))

@@ -90,6 +90,10 @@ type Call struct {
 	// Diff, unless nil, returns what the call would do to its file, for a user who
 	// is asked about it. It changes nothing, and the model never sees it.
 	Diff func(ctx context.Context) string
+	// SaveUnsaved, unless nil, saves what the user has typed into the file that Run
+	// will change. It comes after the gate and before the checkpoint, so that a
+	// rewind keeps the user's work.
+	SaveUnsaved func(ctx context.Context)
 	// Choices are questions that the gate puts to the user. Hear gets the answers before Run.
 	Choices []event.Choice
 	Hear    func(chosen map[string]string)

@@ -1,6 +1,7 @@
 package tool
 
 import (
+	"context"
 	"path/filepath"
 	"strings"
 	"sync/atomic"
@@ -21,6 +22,8 @@ type Workspace struct {
 	// Hides reports whether a rule keeps the file at an absolute path from
 	// being read unasked. Searches leave such files out.
 	Hides func(path string) bool
+	// Buffers is nil unless the user works in an editor that shares them.
+	Buffers Buffers
 
 	dir, top atomic.Pointer[string]
 }
@@ -37,6 +40,12 @@ func (w *Workspace) Top() string {
 func (w *Workspace) Move(top string) {
 	w.top.Store(&top)
 	w.dir.Store(&top)
+}
+
+// Buffers are the files as an editor holds them. The root package's type of this name has the contract.
+type Buffers interface {
+	ReadFile(ctx context.Context, path string) (text string, err error)
+	WriteFile(ctx context.Context, path, text string) error
 }
 
 // Dir returns the current folder, which follows the shell's cd.

@@ -88,6 +88,9 @@ func (t *Tracker) Run(ctx context.Context, callID string, call tool.Call, jobs *
 			outcome.Changes = []checkpoint.Change{{Path: call.Effect.Path, Action: action}}
 		}
 	case call.Effect.Kind == effect.Write:
+		if call.SaveUnsaved != nil {
+			call.SaveUnsaved(ctx)
+		}
 		outcome = t.Store.AroundFile(ctx, callID, call.Effect.Path, run)
 		t.Store.Warm(t.Session) // A command that checks the edit is likely next.
 	default:

@@ -85,7 +85,7 @@ func (t *Tools) requireSeen(file *target) (stale bool, err error) {
 		return last != sha256.Sum256(file.content), nil
 	case seenEarlier:
 		info, err := os.Stat(file.real)
-		return err != nil || info.ModTime().After(earlier), nil
+		return err != nil || file.unsaved || info.ModTime().After(earlier), nil
 	case isBinary(file.path, file.content):
 		return false, refusef("%s is a binary file that has not been read. To replace it, remove it first.", file.path)
 	}

@@ -2,6 +2,7 @@ package file
 
 import (
 	"bufio"
+	"bytes"
 	"context"
 	"crypto/sha256"
 	"errors"
@@ -60,21 +61,28 @@ func (t *Tools) Read() tool.Tool {
 func (t *Tools) read(ctx context.Context, in readInput) (tool.Result, error) {
 	ctx, cancel := context.WithTimeoutCause(ctx, readTimeout, errors.New("reading it took over "+readTimeout.String()))
 	defer cancel()
+	if unsaved, err := t.readUnsaved(ctx, in.Path); err != nil {
+		return tool.Result{}, err
+	} else if unsaved != nil {
+		return t.readFrom(ctx, in, bytes.NewReader(unsaved), int64(len(unsaved)))
+	}
 	f, info, err := openRegular(in.Path, os.O_RDONLY)
 	if err != nil {
 		return tool.Result{}, err
 	}
 	defer f.Close()
+	return t.readFrom(ctx, in, patientReader{ctx, f}, info.Size())
+}
 
+func (t *Tools) readFrom(ctx context.Context, in readInput, source io.Reader, size int64) (tool.Result, error) {
 	// The hash is of the very bytes that were shown. It is complete for every
 	// file that is small enough to be changed.
-	var source io.Reader = patientReader{ctx, f}
 	hash := sha256.New()
-	if info.Size() <= maxFileBytes {
+	if size <= maxFileBytes {
 		source = io.TeeReader(source, hash)
 	}
-	result, err := t.show(ctx, in, bufio.NewReaderSize(source, bufferBytes), info.Size())
-	if err == nil && in.Pages != "" && info.Size() <= maxFileBytes {
+	result, err := t.show(ctx, in, bufio.NewReaderSize(source, bufferBytes), size)
+	if err == nil && in.Pages != "" && size <= maxFileBytes {
 		_, err = io.Copy(io.Discard, source) // pdftoppm read the file by itself.
 	}
 	if err == nil {

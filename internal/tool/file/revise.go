@@ -29,31 +29,31 @@ func (t *Tools) changingCall(name, oldText, newText string, revise reviser) (too
 	call, err := t.call(effect.Write, name, func(ctx context.Context, path string) (tool.Result, error) { return t.apply(ctx, path, revise) })
 	path := call.Effect.Path
 	call.Diff = func(ctx context.Context) string {
-		if file, err := peekTarget(ctx, path); err == nil || errors.Is(err, fs.ErrNotExist) {
+		file, err := peekTarget(ctx, path)
+		if err == nil || errors.Is(err, fs.ErrNotExist) {
+			file, err = t.asEdited(ctx, path, file)
+		}
+		if err == nil {
 			if next, err := revise(path, file); err == nil {
 				return next.result.Diff
 			}
 		}
 		return diffOf(oldText, newText)
 	}
+	if t.workspace.Buffers != nil {
+		call.SaveUnsaved = func(ctx context.Context) { _ = t.saveUnsaved(ctx, path, revise) } // Run meets the same fault, and reports it.
+	}
 	return call, err
 }
 
 func (t *Tools) apply(ctx context.Context, path string, revise reviser) (tool.Result, error) {
-	file, err := openTarget(ctx, path)
-	if err == nil {
-		defer file.Close()
-	} else if !errors.Is(err, fs.ErrNotExist) {
-		return tool.Result{}, err
-	}
-	next, err := revise(path, file)
-	switch {
-	case err != nil:
-	case file == nil:
-		err = createFile(ctx, path, next.data)
-	default:
-		err = file.save(ctx, next.data)
-	}
+	var next revision
+	err := t.withTarget(ctx, path, func(file, edited *target) (err error) {
+		if next, err = revise(path, edited); err != nil {
+			return err
+		}
+		return t.store(ctx, path, file, next.data)
+	})
 	if err != nil {
 		return tool.Result{}, err
 	}
@@ -61,6 +61,21 @@ func (t *Tools) apply(ctx context.Context, path string, revise reviser) (tool.Re
 		t.remember(path, sha256.Sum256(next.data))
 	}
 	return next.result, nil
+}
+
+// withTarget locks a file for change, which gets it as it is saved and as the user sees it.
+func (t *Tools) withTarget(ctx context.Context, path string, change func(file, edited *target) error) error {
+	file, err := openTarget(ctx, path)
+	if err == nil {
+		defer file.Close()
+	} else if !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	edited, err := t.asEdited(ctx, path, file)
+	if err != nil {
+		return err
+	}
+	return change(file, edited)
 }
 
 func revised(data []byte, report string, details any, diff string) revision {

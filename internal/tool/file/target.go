@@ -24,6 +24,8 @@ type target struct {
 	path, real string
 	info       fs.FileInfo
 	content    []byte
+	// unsaved is true if the content is an editor's, and not yet on disk.
+	unsaved bool
 }
 
 // openTarget loads a file that the caller must close.
