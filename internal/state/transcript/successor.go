@@ -1,0 +1,58 @@
+package transcript
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+
+	"github.com/google/uuid"
+
+	"github.com/rein/rein/internal/atomicfile"
+	"github.com/rein/rein/internal/state/home"
+)
+
+const successorFormat = 1
+
+// A successor is the session that has taken another's place in an editor, which
+// goes on knowing it by the first one's id.
+type successor struct {
+	Format int    `json:"format"`
+	ID     string `json:"sessionId"`
+}
+
+func successorFile(dir home.Dir, id string) string {
+	return filepath.Join(dir.Own("successors"), id+".json")
+}
+
+// SetSuccessor records that next has taken the place of a session.
+func SetSuccessor(dir home.Dir, id, next string) error {
+	path := successorFile(dir, id)
+	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
+		return err
+	}
+	data, _ := json.Marshal(successor{successorFormat, next}) // Cannot fail.
+	return atomicfile.Write(path, data, 0o600)
+}
+
+// Successor returns the id of the session that has taken the place of one, or "".
+// That session has no transcript until it has a prompt.
+func Successor(dir home.Dir, id string) (string, error) {
+	if uuid.Validate(id) != nil {
+		return "", nil
+	}
+	path := successorFile(dir, id)
+	data, err := os.ReadFile(path)
+	if errors.Is(err, fs.ErrNotExist) {
+		return "", nil
+	} else if err != nil {
+		return "", err
+	}
+	var next successor
+	if json.Unmarshal(data, &next) != nil || next.Format != successorFormat || uuid.Validate(next.ID) != nil {
+		return "", fmt.Errorf("%s is damaged or from a later rein: remove it to go back to the session's first conversation", path)
+	}
+	return next.ID, nil
+}
