@@ -8,6 +8,9 @@ import (
 	"github.com/tidwall/gjson"
 )
 
+// newFileHeader starts the diff of a file that had no lines.
+const newFileHeader = "@@ -0,0 "
+
 // A hunk is one place of a change, as the protocol wants it: the text before and after.
 type hunk struct {
 	before, after string
@@ -61,7 +64,7 @@ func (c *call) diffContent(diff string) (content []sdk.ToolCallContent, hunks []
 		return nil, nil
 	case c.path == "" || c.tool == "NotebookEdit": // A notebook's lines are a cell's, and not the file's.
 		return []sdk.ToolCallContent{markdown(fenced(diff))}, nil
-	case c.tool == "Write" && strings.HasPrefix(diff, "@@ -0,0 "):
+	case c.tool == "Write" && strings.HasPrefix(diff, newFileHeader):
 		return []sdk.ToolCallContent{sdk.ToolDiffContent(c.path, gjson.GetBytes(c.input, "content").Str)}, hunks
 	}
 	for _, h := range hunks {

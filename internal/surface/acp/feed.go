@@ -80,6 +80,9 @@ func (f *feed) show(e rein.Event) {
 func (f *feed) remark(e rein.Event) {
 	switch e := e.(type) {
 	case rein.Notice:
+		if strings.HasSuffix(e.Text, "`rein trust`.") {
+			e.Text += " Here, /trust does that too."
+		}
 		f.warn(e.Text)
 	case rein.SetAside:
 		f.warn(fmt.Sprintf("The provider refused the request (%s), so it is sent again without any %s so far.", e.Reason, e.Kind))

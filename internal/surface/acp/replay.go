@@ -46,7 +46,11 @@ func (f *feed) showStored(item archive.Item) {
 		c := f.newCall(sdk.ToolCallId(item.Call.ID), item.Call.Tool, item.Call.Input)
 		f.resolve(c, item.Call.Subject, nil)
 		f.open(c, sdk.ToolCallStatusPending)
-		f.finish(c, item.Call.Outcome != archive.Succeeded, item.Call.Diff, []rein.Block{message.Text(item.Call.Result)})
+		diff := item.Call.Diff
+		if strings.HasPrefix(diff, "+") { // That of a new file has no header.
+			diff = newFileHeader + "+1 @@\n" + diff
+		}
+		f.finish(c, item.Call.Outcome != archive.Succeeded, diff, []rein.Block{message.Text(item.Call.Result)})
 	case archive.KindCompaction:
 		f.say("> The conversation was compacted here.")
 	case archive.KindNote:
