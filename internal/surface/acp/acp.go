@@ -29,7 +29,7 @@ type Config struct {
 	Options  rein.Options
 	// Flags are the same options, for reading a folder's settings without a session.
 	Flags setup.Flags
-	// Patience is how long the client may take to read a message, or to read or write a file.
+	// Patience is how long the client may leave a message unread.
 	Patience time.Duration
 }
 

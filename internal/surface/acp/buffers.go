@@ -5,12 +5,16 @@ import (
 	"errors"
 	"fmt"
 	"path/filepath"
+	"time"
 
 	sdk "github.com/coder/acp-go-sdk"
 
 	"github.com/rein/rein"
 	"github.com/rein/rein/internal/safety/permission"
 )
+
+// filePatience is how long the client may take to read or write a file.
+const filePatience = time.Minute
 
 // folders are a session's working folders. A client knows a file only under its
 // own spelling of the folder, whereas rein resolves links.
@@ -79,7 +83,8 @@ func (b buffers) WriteFile(ctx context.Context, path, text string) error {
 }
 
 func (b buffers) bound(ctx context.Context) (context.Context, context.CancelFunc) {
-	ctx, cancel := context.WithTimeoutCause(ctx, b.server.Patience, fmt.Errorf("the editor did not answer within %s", b.server.Patience))
+	patience := min(b.server.Patience, filePatience)
+	ctx, cancel := context.WithTimeoutCause(ctx, patience, fmt.Errorf("the editor did not answer within %s", patience))
 	stop := context.AfterFunc(b.life, cancel)
 	return ctx, func() { stop(); cancel() }
 }

@@ -55,7 +55,7 @@ func (s *session) answer(q rein.Question, c call, isAlone bool) {
 	}
 	answer, err := ask(ctx, q, &c)
 	if err != nil && !errors.Is(err, errDismissed) {
-		answer = rein.Answer{Reason: "(the editor could not ask: " + describe(err) + ")"}
+		answer = rein.Answer{Verbatim: true, Reason: fmt.Sprintf("%s was not used, since the client could not ask the user: %s.", q.Tool, describe(err))}
 	}
 	isOpen := ctx.Err() == nil
 	if isAlone {

@@ -146,7 +146,9 @@ func (o *output) Write(message []byte) (int, error) {
 		if o.err != nil {
 			break
 		}
-		stalled := time.AfterFunc(o.patience, func() { o.fail(fmt.Errorf("the client has read nothing for %s", o.patience)) })
+		stalled := time.AfterFunc(o.patience, func() {
+			o.fail(fmt.Errorf("the client has read nothing for %s (REIN_HOST_WAIT_MS sets that)", o.patience))
+		})
 		_, err := o.w.Write(part)
 		if stalled.Stop(); err != nil {
 			o.err = fmt.Errorf("the client has stopped reading: %w", err)

@@ -3,7 +3,6 @@ package cli
 import (
 	"os"
 	"slices"
-	"time"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
@@ -34,10 +33,15 @@ opens sessions in it. The flags hold for each of them.`,
 			if err != nil {
 				return err
 			}
+			flags := run.resolve(cmd)
+			patience, err := hostPatience(flags.Env)
+			if err != nil {
+				return err
+			}
 			if stream(os.Stdin).Width > 0 {
 				warn("This command waits for an editor's messages. To converse in the terminal, press Ctrl+C and run rein.")
 			}
-			return acp.Serve(cmd.Context(), acp.Config{In: os.Stdin, Out: os.Stdout, Log: os.Stderr, Options: options, Flags: run.resolve(cmd), Patience: time.Minute})
+			return acp.Serve(cmd.Context(), acp.Config{In: os.Stdin, Out: os.Stdout, Log: os.Stderr, Options: options, Flags: flags, Patience: patience})
 		},
 	}
 	cmd.Flags().SetNormalizeFunc(root.Flags().GetNormalizeFunc())

@@ -53,7 +53,7 @@ func (f *runFlags) runHosted(ctx context.Context, options rein.Options, words []
 		warn("The prompt on the command line is not sent: with --input-format stream-json, prompts come on standard input.")
 	}
 	env := environ.Env(os.Environ())
-	patience, err := env.Millis("REIN_HOST_WAIT_MS", 5*time.Minute)
+	patience, err := hostPatience(env)
 	if err != nil {
 		return err
 	}
@@ -84,4 +84,9 @@ func watchReader(ctx context.Context, out *os.File, cancel context.CancelCauseFu
 		}
 	}
 	cancel(syscall.EPIPE)
+}
+
+// hostPatience returns how long the program that has started rein may leave its output unread.
+func hostPatience(env environ.Env) (time.Duration, error) {
+	return env.Millis("REIN_HOST_WAIT_MS", 5*time.Minute)
 }
