@@ -59,7 +59,7 @@ func (b buffers) ReadFile(ctx context.Context, path string) (string, error) {
 	read, err := sdk.SendRequest[sdk.ReadTextFileResponse](b.server.conn, ctx, sdk.ClientMethodFsReadTextFile, sdk.ReadTextFileRequest{SessionId: b.id, Path: path})
 	if err != nil && ctx.Err() != nil {
 		return "", context.Cause(ctx)
-	} else if err != nil {
+	} else if err != nil || read.Content == "" { // Some answer with no text when they fail.
 		return "", errors.ErrUnsupported
 	}
 	return read.Content, nil

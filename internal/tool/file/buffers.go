@@ -3,6 +3,7 @@ package file
 import (
 	"bytes"
 	"context"
+	"crypto/sha256"
 	"errors"
 	"io/fs"
 	"os"
@@ -20,19 +21,29 @@ func (t *Tools) isBuffered(path string, content []byte) bool {
 		charsetOf(content) == charset{} && !isBinary(path, content) && !isNotebook(path)
 }
 
-// unsaved returns the editor's text of a file, or nil if the user has not changed
-// it. Editors differ in the line ends that they report, so those do not count.
+// digestText ignores line ends, which editors differ in reporting.
+func digestText(text string) digest {
+	return sha256.Sum256([]byte(strings.TrimSuffix(asShown.of(text), "\n")))
+}
+
+// unsaved returns the editor's text of a file, or nil if the user has not changed it.
 func (t *Tools) unsaved(ctx context.Context, path string, saved []byte) ([]byte, error) {
 	if !t.isBuffered(path, saved) {
 		return nil, nil
 	}
-	text, err := t.workspace.Buffers.ReadFile(ctx, realPath(path))
-	switch {
-	case errors.Is(err, errors.ErrUnsupported):
+	path = realPath(path)
+	text, err := t.workspace.Buffers.ReadFile(ctx, path)
+	if errors.Is(err, errors.ErrUnsupported) {
 		return nil, nil
-	case err != nil:
+	} else if err != nil {
 		return nil, err
-	case strings.TrimSuffix(asShown.of(text), "\n") == strings.TrimSuffix(asShown.of(string(saved)), "\n"):
+	}
+	shown := digestText(text)
+	switch last, _ := t.lastSaved.Load(path); {
+	case shown == digestText(string(saved)):
+		t.lastSaved.Store(path, shown)
+		return nil, nil
+	case last == shown: // A command or a rewind has changed the file, and the editor has yet to notice.
 		return nil, nil
 	case bytes.Count(saved, []byte("\r\n"))*2 > bytes.Count(saved, []byte("\n")) && !strings.Contains(text, "\r"):
 		text = strings.ReplaceAll(text, "\n", "\r\n")
@@ -106,8 +117,10 @@ func (t *Tools) store(ctx context.Context, path string, file *target, data []byt
 		case errors.Is(err, errors.ErrUnsupported):
 		case err != nil:
 			return refusef("The editor did not write %s: %v.", path, err)
-		case !isIntact():
-			return nil
+		default:
+			if t.lastSaved.Store(realPath(path), digestText(string(data))); !isIntact() {
+				return nil
+			}
 		}
 	}
 	if file == nil {

@@ -86,3 +86,14 @@ func TestAnEditorsFaultChangesNothing(t *testing.T) {
 		t.Error("the refused file was made")
 	}
 }
+
+func TestAnEditorThatLagsUndoesNoCommand(t *testing.T) {
+	p, e := newEditedProject(t)
+	e.texts[p.put("a.txt", "one\n")] = "one\n"
+	p.ok(p.Read(), input{"file_path": "a.txt"})
+	p.put("a.txt", "one\nadded\n")
+	p.ok(p.Edit(), edit("a.txt", "one", "two"))
+	p.put("a.txt", p.content("a.txt")+"again\n")
+	p.ok(p.Edit(), edit("a.txt", "two", "three"))
+	p.holds("a.txt", "three\nadded\nagain\n")
+}

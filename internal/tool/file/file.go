@@ -38,6 +38,9 @@ type Tools struct {
 	seen map[string]digest // by real path
 	// seenEarlier holds when files were last seen before the session was resumed.
 	seenEarlier map[string]time.Time
+
+	// lastSaved maps a real path to the digest of the last text that an editor and the disk both had.
+	lastSaved sync.Map
 }
 
 type digest [sha256.Size]byte
