@@ -136,13 +136,12 @@ func (e *editor) try(id acp.SessionId, blocks ...acp.ContentBlock) (acp.PromptRe
 }
 
 // say sends a prompt whose turn must end by itself.
-func (e *editor) say(id acp.SessionId, text string, more ...acp.ContentBlock) acp.PromptResponse {
+func (e *editor) say(id acp.SessionId, text string, more ...acp.ContentBlock) {
 	e.t.Helper()
 	response := must(e.try(id, append([]acp.ContentBlock{acp.TextBlock(text)}, more...)...))(e.t)
 	if response.StopReason != acp.StopReasonEndTurn {
 		e.t.Fatalf("the turn ended with %q", response.StopReason)
 	}
-	return response
 }
 
 // begin sends a prompt, and returns a function that waits for its stop reason.

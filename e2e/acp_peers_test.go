@@ -25,7 +25,7 @@ func TestPeersAcpxRunsATask(t *testing.T) {
 	w.write("a.txt", "old\n")
 	outside := w.write(w.outside+"/b.txt", "elsewhere")
 	far := read(outside)
-	r := w.acpx(steps(read("a.txt"), replaceIn("a.txt", "old", "new"), write("sub/c.txt", "made"), far, bash("cp a.txt copy.txt")),
+	r := w.acpx(steps(read("a.txt"), editOld("new"), write("sub/c.txt", "made"), far, bash("cp a.txt copy.txt")),
 		"--approve-all", "--model", "haiku", "rein", "exec", "Do the task.").ok()
 	same(t, w.read("copy.txt")+w.read("sub/c.txt"), "new\nmade")
 	r.succeeded(far, "elsewhere")

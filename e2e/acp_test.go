@@ -22,14 +22,15 @@ var (
 	bufferClient = acp.ClientCapabilities{Fs: acp.FileSystemCapabilities{ReadTextFile: true, WriteTextFile: true}}
 )
 
-func replaceIn(path, old, replacement string) scripted.Part {
-	return scripted.Call("Edit", "file_path", path, "old_string", old, "new_string", replacement)
+// editOld replaces the word "old" in a.txt.
+func editOld(replacement string) scripted.Part {
+	return scripted.Call("Edit", "file_path", "a.txt", "old_string", "old", "new_string", replacement)
 }
 
 func TestACPShowsATurn(t *testing.T) {
 	w := newWorld(t)
 	path := w.write("a.txt", "1\n2\n3\n4\n5\nold\n7\n")
-	look, change, create := read("a.txt"), replaceIn("a.txt", "old", "new"), write("b.txt", "fresh")
+	look, change, create := read("a.txt"), editOld("new"), write("b.txt", "fresh")
 	command := bash("echo early; until [ -e go ]; do sleep 0.02; done; echo '```'; exit 3")
 	todos := scripted.Call("TodoWrite", "todos", []object{{"content": "Mend it", "status": "in_progress", "activeForm": "Mending"}})
 	e := w.editor(script{{scripted.Think("Hm."), scripted.Say("Looking."), look}, {todos}, {change}, {create}, {command}, {scripted.Say("Done\x1b[2J."), scripted.Say("Bye.")}},
@@ -199,7 +200,7 @@ func TestACPUnsavedBuffers(t *testing.T) {
 	w.write(".env", "secret")
 	link := w.outside + "/link"
 	must(0, os.Symlink(w.project, link))(t)
-	unread, look, refused, change, secret := replaceIn("a.txt", "old", "new"), read("a.txt"), replaceIn("a.txt", "old", "bad"), replaceIn("a.txt", "old", "new"), read(".env")
+	unread, look, refused, change, secret := editOld("new"), read("a.txt"), editOld("bad"), editOld("new"), read(".env")
 	e := w.editor(steps(unread, look, refused, change, secret), bufferClient, "--disallowedTools", "Read(.env)").will("allow", "reject", "allow")
 	e.buffers[link+"/a.txt"] = "old\ntyped\n"
 	id := must(e.conn.NewSession(t.Context(), acp.NewSessionRequest{Cwd: link, McpServers: []acp.McpServer{}}))(t).SessionId

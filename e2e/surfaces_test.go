@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"slices"
-	"strings"
 	"testing"
 
 	"github.com/tidwall/gjson"
@@ -84,7 +83,7 @@ func TestEverySurfaceSendsTheSameConversation(t *testing.T) {
 	w.write("a.txt", "old\n")
 	w.write("check.sh", "grep new a.txt")
 	w.commit()
-	task := script{{scripted.Think("Hm."), scripted.Say("Looking."), read("a.txt")}, {replaceIn("a.txt", "old", "new")}, {bash("sh check.sh")}, {bash("rm notes.txt")}, {scripted.Say("Done.")}}
+	task := script{{scripted.Think("Hm."), scripted.Say("Looking."), read("a.txt")}, {editOld("new")}, {bash("sh check.sh")}, {bash("rm notes.txt")}, {scripted.Say("Done.")}}
 	compare := func(name string, got, want []string) {
 		for i := range want {
 			at := 0
@@ -116,7 +115,7 @@ func withoutUserTools(requests []string) (bare []string) {
 		var body object
 		_ = json.Unmarshal([]byte(request), &body) // The model has taken it.
 		body["tools"] = slices.DeleteFunc(body["tools"].([]any), func(tool any) bool {
-			return strings.Contains("AskUserQuestion EnterPlanMode ExitPlanMode", tool.(object)["name"].(string))
+			return slices.Contains([]string{"AskUserQuestion", "EnterPlanMode", "ExitPlanMode"}, tool.(object)["name"].(string))
 		})
 		data, _ := json.Marshal(body)
 		bare = append(bare, string(data))

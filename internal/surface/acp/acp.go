@@ -94,7 +94,7 @@ func (s *server) enter(work *sync.WaitGroup) error {
 type request struct {
 	context.Context
 	// letPass lets the next message start. Until then, messages take effect in
-	// their order, so a handler calls it before it waits for anything.
+	// their order, so a handler calls it before any wait that may be long.
 	letPass func()
 }
 
@@ -160,11 +160,10 @@ func (s *server) capabilities() sdk.ClientCapabilities {
 	return s.client
 }
 
-// load reads the settings that a session in a folder would have.
-func (s *server) load(dir string) (*setup.Setup, error) {
+func (s *server) flagsIn(dir string) setup.Flags {
 	flags := s.Flags
 	flags.Dir = dir
-	return setup.Load(flags)
+	return flags
 }
 
 func (s *server) log(text string) { _, _ = io.WriteString(s.Log, "rein: "+plain.Text(text)+"\n") }

@@ -40,19 +40,7 @@ func (s *session) askChoices(ctx context.Context, q rein.Question, c *call) (rei
 
 // pickLabels asks once or, if several options may be chosen, until the user has no more.
 func (s *session) pickLabels(ctx context.Context, c *call, choice rein.Choice) (labels []string, _ error) {
-	title, rest, _ := strings.Cut(choice.Question, "\n")
-	text := inert(title)
-	if rest != "" {
-		text += "\n" + fenced(rest)
-	}
-	for _, option := range choice.Options {
-		if option.Description != "" || option.Preview != "" {
-			text += "\n\n" + inert(option.Label+": "+option.Description)
-		}
-		if option.Preview != "" {
-			text += "\n" + fenced(option.Preview)
-		}
-	}
+	title, text := describeChoice(choice)
 	for left := slices.Clone(choice.Options); len(left) > 0 && (labels == nil || choice.Multiple); {
 		var options []sdk.PermissionOption
 		if labels != nil {
@@ -74,6 +62,24 @@ func (s *session) pickLabels(ctx context.Context, c *call, choice rein.Choice) (
 		left = slices.Delete(left, chosen, chosen+1)
 	}
 	return labels, nil
+}
+
+// describeChoice returns a question's first line, and the whole of it in Markdown.
+func describeChoice(choice rein.Choice) (title, text string) {
+	title, rest, _ := strings.Cut(choice.Question, "\n")
+	paragraphs := []string{inert(title)}
+	if rest != "" {
+		paragraphs = append(paragraphs, fenced(rest))
+	}
+	for _, option := range choice.Options {
+		if option.Description != "" || option.Preview != "" {
+			paragraphs = append(paragraphs, inert(option.Label+": "+option.Description))
+		}
+		if option.Preview != "" {
+			paragraphs = append(paragraphs, fenced(option.Preview))
+		}
+	}
+	return title, strings.Join(paragraphs, "\n\n")
 }
 
 // fieldNames returns those of a question's answer, and of the user's own words. They sort in the order of the questions.

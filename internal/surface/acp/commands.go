@@ -12,6 +12,7 @@ import (
 	"github.com/google/uuid"
 
 	"github.com/rein/rein"
+	"github.com/rein/rein/internal/setup"
 	"github.com/rein/rein/internal/state/transcript"
 )
 
@@ -54,7 +55,7 @@ func (s *session) clear(ctx context.Context) error {
 
 // trust is a command, and not a question at the start, because a gateway may approve every question.
 func (s *session) trust(ctx context.Context) error {
-	loaded, err := s.server.load(s.options.Dir)
+	loaded, err := setup.Load(s.server.flagsIn(s.options.Dir))
 	if err != nil {
 		return err
 	}
@@ -128,7 +129,7 @@ func (s *session) replace(ctx context.Context, options rein.Options) error {
 func (s *session) swap(ctx context.Context, options rein.Options) error {
 	s.replacing.Lock()
 	defer s.replacing.Unlock()
-	w, err := s.server.workspace(options.Dir)
+	w, err := setup.FindWorkspace(s.server.flagsIn(options.Dir))
 	if err != nil {
 		return err
 	} else if s.life.Err() != nil {

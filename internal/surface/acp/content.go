@@ -17,6 +17,7 @@ import (
 	"github.com/rein/rein/internal/media"
 	"github.com/rein/rein/internal/message"
 	"github.com/rein/rein/internal/safety/permission"
+	"github.com/rein/rein/internal/setup"
 )
 
 // readPrompt puts a prompt together. A link to a file becomes a mention, which the
@@ -93,11 +94,12 @@ func mention(link *sdk.ContentBlockResourceLink) string {
 
 func (s *session) readResource(ctx context.Context, resource sdk.EmbeddedResourceResource) (name string, attachment rein.Block, err error) {
 	text, blob := resource.TextResourceContents, resource.BlobResourceContents
-	if text != nil {
+	switch {
+	case text != nil:
 		name = text.Uri
-	} else if blob != nil {
+	case blob != nil:
 		name = blob.Uri
-	} else {
+	default:
 		return "", attachment, errors.New("the resource has neither a text nor a blob")
 	}
 	path, lines := filePath(name)
@@ -119,7 +121,7 @@ func (s *session) checkReadable(path string) error {
 	if path == "" {
 		return nil
 	}
-	loaded, err := s.server.load(s.options.Dir)
+	loaded, err := setup.Load(s.server.flagsIn(s.options.Dir))
 	if err != nil {
 		return err
 	}

@@ -3,6 +3,7 @@ package acp
 import (
 	sdk "github.com/coder/acp-go-sdk"
 
+	"github.com/rein/rein/internal/setup"
 	"github.com/rein/rein/internal/version"
 )
 
@@ -43,7 +44,7 @@ func (s *server) authenticate(r request, p sdk.AuthenticateRequest) (none sdk.Au
 	if p.MethodId != keyMethod && p.MethodId != loginMethod {
 		return none, invalid("there is no method %.80q to authenticate with: use %s", p.MethodId, keyMethod)
 	}
-	loaded, err := s.load("")
+	loaded, err := setup.Load(s.flagsIn(""))
 	if err != nil {
 		return none, err
 	}

@@ -1,7 +1,6 @@
 package acp
 
 import (
-	"encoding/json"
 	"fmt"
 	"strings"
 
@@ -37,9 +36,4 @@ func excerpt(text string) string {
 	}
 	const half = maxShownBytes / 2
 	return strings.ToValidUTF8(fmt.Sprintf("%s\n[%d bytes are not shown]\n%s", text[:half], len(text)-maxShownBytes, text[len(text)-half:]), "")
-}
-
-func meta(key string, value any) map[string]json.RawMessage {
-	data, _ := json.Marshal(value) // Only rein's own types come here.
-	return map[string]json.RawMessage{key: data}
 }

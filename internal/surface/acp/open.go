@@ -38,7 +38,6 @@ type opened struct {
 }
 
 func (s *server) newSession(r request, p sdk.NewSessionRequest) (opened, error) {
-	r.letPass()
 	options, err := s.optionsFor(place{p.Cwd, p.AdditionalDirectories, p.McpServers})
 	if err != nil {
 		return opened{}, err
@@ -79,7 +78,7 @@ func (s *server) reopen(r request, id sdk.SessionId, at place) (*session, error)
 	if err != nil {
 		return nil, err
 	}
-	w, err := s.workspace(at.dir)
+	w, err := setup.FindWorkspace(s.flagsIn(at.dir))
 	if err != nil {
 		return nil, err
 	}
@@ -97,12 +96,6 @@ func (s *server) reopen(r request, id sdk.SessionId, at place) (*session, error)
 		return nil, failure(codeNotFound, "the session %.80q is not found: a session is stored from its first prompt on", id)
 	}
 	return s.openSession(id, options)
-}
-
-func (s *server) workspace(dir string) (*setup.Workspace, error) {
-	flags := s.Flags
-	flags.Dir = dir
-	return setup.FindWorkspace(flags)
 }
 
 func (s *server) optionsFor(at place) (rein.Options, error) {
@@ -203,14 +196,13 @@ func (s *server) closeSession(r request, p sdk.CloseSessionRequest) (none sdk.Cl
 }
 
 // listSessions leaves out a conversation that has been replaced, since its id now leads to its successor.
-func (s *server) listSessions(r request, p sdk.ListSessionsRequest) (page sdk.ListSessionsResponse, _ error) {
-	r.letPass()
+func (s *server) listSessions(_ request, p sdk.ListSessionsRequest) (page sdk.ListSessionsResponse, _ error) {
 	dir, cursor := *cmp.Or(p.Cwd, new("")), cmp.Or(*cmp.Or(p.Cursor, new("")), "0")
 	start, err := strconv.Atoi(cursor)
 	if err != nil || start < 0 {
 		return page, invalid("the cursor %.80q is not one that rein has given", cursor)
 	}
-	w, err := s.workspace(dir)
+	w, err := setup.FindWorkspace(s.flagsIn(dir))
 	if err != nil {
 		return page, err
 	}

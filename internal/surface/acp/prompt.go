@@ -29,13 +29,12 @@ func (s *server) prompt(r request, p sdk.PromptRequest) (sdk.PromptResponse, err
 
 func (s *session) prompt(ctx context.Context, blocks []sdk.ContentBlock) (response sdk.PromptResponse, err error) {
 	in, err := s.readPrompt(ctx, blocks)
-	response.StopReason = sdk.StopReasonEndTurn
-	if run := s.ownCommand(in.Text); err != nil || ctx.Err() != nil {
-		response.StopReason = sdk.StopReasonCancelled
-	} else if run != nil {
-		err = run(ctx)
-	} else {
-		response, err = s.respond(ctx, s.converse(s.core.Load().Send(ctx, in.Text, in.Attachments...)))
+	switch run := s.ownCommand(in.Text); {
+	case err != nil || ctx.Err() != nil:
+	case run != nil:
+		response.StopReason, err = sdk.StopReasonEndTurn, run(ctx)
+	default:
+		response, err = s.respond(ctx, s.converse(s.core.Load().SendInput(ctx, in)))
 	}
 	if ctx.Err() != nil { // The protocol wants this word after a cancel, however the turn has ended.
 		response.StopReason, err = sdk.StopReasonCancelled, nil
@@ -50,7 +49,7 @@ func (s *session) respond(ctx context.Context, ended rein.TurnEnded) (sdk.Prompt
 	response := sdk.PromptResponse{StopReason: sdk.StopReasonEndTurn, Usage: &sdk.Usage{InputTokens: int64(u.Input), OutputTokens: int64(u.Output),
 		CachedReadTokens: new(int64(u.CacheRead)), CachedWriteTokens: new(int64(u.CacheWrite)), TotalTokens: int64(u.Prompt() + u.Output)}}
 	if ended.Receipt != nil {
-		response.Meta = meta("rein/receipt", ended.Receipt)
+		response.Meta, _ = sdk.NewMeta(map[string]any{"rein/receipt": ended.Receipt}) // Cannot fail.
 	}
 	if ended.Err == nil || ctx.Err() != nil {
 		return response, nil

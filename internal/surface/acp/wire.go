@@ -107,7 +107,8 @@ func (in *input) admit(line []byte, isWhole bool) {
 	case err != nil || m.Method == "" && m.ID == nil:
 		in.reject(line, failure(codeInvalidRequest, "line %d is not a JSON-RPC message: send an object with a method, or with the id of a request", in.number))
 	default:
-		in.current, in.unread = m, append(line, '\n')
+		line = append(line, '\n')
+		in.current, in.unread = m, line
 		in.mustPass = m.Method != "" && (m.ID != nil || m.Method != "$/cancel_request")
 	}
 }
