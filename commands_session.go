@@ -29,7 +29,7 @@ func (c *commandCall) showStatus() (string, error) {
 	}
 	var files []string
 	for _, file := range loaded.Sources.Files() {
-		if _, err := os.Stat(file.Path); err == nil || file.Path == "--settings" {
+		if _, err := os.Stat(file.Path); err == nil || strings.HasPrefix(file.Path, "--") {
 			files = append(files, fmt.Sprintf("%s (%s)", p.Path(file.Path), file.Scope))
 		}
 	}

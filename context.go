@@ -29,9 +29,9 @@ import (
 )
 
 // openBriefing connects the instruction files, mentions and auto memory.
-func (s *Session) openBriefing(_ context.Context, loaded *setup.Setup, options Options) error {
+func (s *Session) openBriefing(_ context.Context, loaded *setup.Setup, _ Options) error {
 	skips := func(scope settings.Scope) bool {
-		return options.Bare || loaded.Sources.Only != nil && !slices.Contains(loaded.Sources.Only, scope)
+		return loaded.Flags.Bare || loaded.InstructionScopes != nil && !slices.Contains(loaded.InstructionScopes, scope)
 	}
 	main := s.agent.Models[0]
 	smallModel := sync.OnceValues(func() (*provider.Model, error) {
@@ -49,7 +49,7 @@ func (s *Session) openBriefing(_ context.Context, loaded *setup.Setup, options O
 		SmallModel: func(context.Context) (*provider.Model, error) { return s.smallModel() }, Book: s.bookSideRequest, Notice: s.notice,
 		Loaded: s.hooks.InstructionsLoaded,
 	}
-	if loaded.Env.IsSet("CLAUDE_CODE_ADDITIONAL_DIRECTORIES_CLAUDE_MD") && !options.Bare {
+	if loaded.Env.IsSet("CLAUDE_CODE_ADDITIONAL_DIRECTORIES_CLAUDE_MD") && !loaded.Flags.Bare {
 		config.AddedDirs = s.gate.Policy().Added
 	}
 	if config.NoMemoryAccount = s.isLean(); s.isLead() {
@@ -174,7 +174,7 @@ func (s *Session) reannounce(history []*message.Message) []Block {
 		facts = append(facts, "The shell's current folder is "+dir+".")
 	}
 	s.reminders = nil // Any that still wait are among the blocks below.
-	blocks := slices.Concat(s.briefing.Opening(history), s.reannounceSkills(history), s.servers.offer.Announce(history), s.isolation.reminders())
+	blocks := slices.Concat(s.missingEnvironment(history), s.briefing.Opening(history), s.reannounceSkills(history), s.servers.offer.Announce(history), s.isolation.reminders())
 	if facts != nil {
 		blocks = append(blocks, message.Reminder(strings.Join(facts, "\n")))
 	}

@@ -173,7 +173,7 @@ func (s *Session) checkPriced(model *provider.Model, budgetUSD float64) error {
 
 func (s *Session) environment(loaded *setup.Setup, status git.Status) prompt.Environment {
 	env := prompt.Environment{Dir: s.workspace.Top(), AddedDirs: s.gate.Policy().Added, Date: time.Now(), Repo: s.repo(), Status: status, Notes: s.sandboxNotes()}
-	env.NoCoding, env.Lean = !s.style.KeepsCoding, s.builtIn.lean
+	env.NoCoding, env.Lean, env.Apart = !s.style.KeepsCoding, s.builtIn.lean, s.options.SharedPrompt
 	if !s.options.Bare {
 		env.Project = prompt.Project(s.workspace.Dir(), s.workspace.Hides)
 	}

@@ -2,8 +2,10 @@ package rein
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
+	"log/slog"
 	"math"
 	"os"
 	"slices"
@@ -47,6 +49,13 @@ type Options struct {
 	// ThinkingTokens is the budget of models that take one. Zero turns thinking
 	// off where the model allows it, and nil leaves it to the settings.
 	ThinkingTokens *int
+	// OmitThinking asks the provider not to send the text of the model's thinking.
+	OmitThinking bool
+	// TaskBudget, unless zero, is a number of tokens that Anthropic's models are told to finish within. Nothing enforces it.
+	TaskBudget int
+	// OutputSchema, unless nil, is a JSON Schema. Each turn then ends with an answer that
+	// fits it, which is the Output of its [TurnEnded].
+	OutputSchema json.RawMessage
 	// Betas are sent to Anthropic's API in the anthropic-beta header.
 	Betas []string
 
@@ -60,6 +69,9 @@ type Options struct {
 	SystemPrompt *string
 	// AppendSystemPrompt is added to it.
 	AppendSystemPrompt string
+	// SharedPrompt moves the folder, the date and the state of git from the system prompt to
+	// the first message, so that sessions anywhere share a prompt cache.
+	SharedPrompt bool
 	// Tools, unless nil, names the only built-in tools to offer.
 	Tools []string
 	// CustomTools are the program's own, which are offered whatever Tools and Bare say.
@@ -78,6 +90,9 @@ type Options struct {
 	Skills []string
 	// Bare offers only Bash, Read and Edit, and loads nothing but the settings.
 	Bare bool
+	// SafeMode leaves out what the user has added, to rule it out as the cause of a fault:
+	// instruction files, memory, skills, agents, plugins, hooks, and MCP and language servers.
+	SafeMode bool
 	// MCPConfig holds more MCP servers: each is a file like .mcp.json, or its JSON.
 	MCPConfig []string
 	// StrictMCPConfig leaves out every other MCP server.
@@ -92,6 +107,11 @@ type Options struct {
 
 	// PermissionMode is default, acceptEdits, plan, auto, dontAsk or bypassPermissions.
 	PermissionMode string
+	// AllowBypass lets [Session.SetMode] choose bypassPermissions, though the session starts in another mode.
+	AllowBypass bool
+	// Restricted denies Bash and WebFetch unless Tools names them, keeps the file tools in the
+	// working folders, refuses bypassPermissions, and reads no user, project or local settings.
+	Restricted bool
 	// AllowedTools and DisallowedTools are permission rules, such as "Bash(go test *)".
 	AllowedTools, DisallowedTools []string
 	// AskUser says that the caller answers each [Question]. Otherwise a call that
@@ -121,6 +141,8 @@ type Options struct {
 	Sandbox bool
 	// Settings is the path of a settings file, or its JSON.
 	Settings string
+	// ManagedSettings is JSON that counts as an administrator's settings. It is refused on a machine that has those.
+	ManagedSettings string
 	// SettingSources, unless nil, names the only scopes to read among user,
 	// project and local. To name project is to trust the folder.
 	SettingSources []string
@@ -152,6 +174,10 @@ type Options struct {
 	// Neither restores a mode or an approval.
 	Resume   string
 	Continue bool
+	// ResumeAt, unless empty, is the uuid of the last message to keep. The rest is taken back
+	// as by a [Session.Rewind] that keeps the files. If ResumeDrops is the uuid of a prompt,
+	// [Open] fails rather than take back anything but that prompt's turn.
+	ResumeAt, ResumeDrops string
 	// Fork goes on under a new id, and leaves the stored session as it is.
 	Fork bool
 	// Name is a title by which the session can be resumed.
@@ -163,6 +189,8 @@ type Options struct {
 	KeepHistory bool
 	// NoTranscript keeps the session off the disk. It then has no checkpoints either.
 	NoTranscript bool
+	// Logger, unless nil, gets a record at the debug level for each step of a turn.
+	Logger *slog.Logger
 }
 
 // Buffers are the files as an editor holds them, saved or not. Paths are absolute,
@@ -188,6 +216,12 @@ func (o *Options) validate() error {
 		return errors.New("--max-thinking-tokens must not be negative")
 	case o.Resume != "" && o.Continue:
 		return errors.New("give either --resume or --continue, not both")
+	case o.TaskBudget < 0:
+		return errors.New("--task-budget must be a number of tokens above zero")
+	case o.ResumeAt != "" && o.Resume == "" && !o.Continue:
+		return errors.New("--resume-session-at needs --resume or --continue")
+	case o.ResumeDrops != "" && (o.ResumeAt == "" || !isUUID(o.ResumeDrops)):
+		return errors.New("--resume-drops-turn takes the UUID of a prompt, and needs --resume-session-at")
 	case o.Fork && o.Resume == "" && !o.Continue:
 		return errors.New("--fork-session needs --resume or --continue")
 	case o.SessionID != "" && !o.Fork && (o.Resume != "" || o.Continue):
@@ -207,7 +241,8 @@ func (o *Options) flags() setup.Flags {
 	}
 	return setup.Flags{Dir: o.Dir, Env: env, Settings: o.Settings, SettingSources: o.SettingSources, Trust: o.Trust, Bare: o.Bare, Sandbox: o.Sandbox,
 		PermissionMode: o.PermissionMode, AllowedTools: o.AllowedTools, DisallowedTools: o.DisallowedTools, AddDirs: o.AddDirs, PluginDirs: o.PluginDirs,
-		MCPConfig: o.MCPConfig, StrictMCPConfig: o.StrictMCPConfig, HasUser: o.hasPerson()}
+		MCPConfig: o.MCPConfig, StrictMCPConfig: o.StrictMCPConfig, SafeMode: o.SafeMode, Restricted: o.Restricted, Tools: o.Tools, ManagedSettings: o.ManagedSettings,
+		HasUser: o.hasPerson()}
 }
 
 // hasPerson reports whether the prompts are typed by someone who is there.
@@ -215,7 +250,7 @@ func (o *Options) hasPerson() bool { return o.AskUser && !o.Hosted }
 
 // reasoning takes each choice from the options, else the environment, else the settings.
 func (o *Options) reasoning(s *setup.Setup, notice func(string)) (provider.Reasoning, error) {
-	var r provider.Reasoning
+	r := provider.Reasoning{OmitThinking: o.OmitThinking, TaskBudget: o.TaskBudget}
 	for _, effort := range []string{o.Effort, s.Env.Get("CLAUDE_CODE_EFFORT_LEVEL"), s.Settings.Text(settings.EffortLevel)} {
 		if slices.Contains(provider.Efforts(), effort) {
 			r.Effort = effort

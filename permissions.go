@@ -59,13 +59,14 @@ func (s *Session) openGate(_ context.Context, loaded *setup.Setup, options Optio
 	}
 	config.Mode = cmp.Or(permission.Mode(s.role.Mode), config.Mode)
 	s.gate = permission.NewGate(config, permission.Surroundings{
-		HasUser:   options.AskUser,
-		Approve:   options.Approve,
-		Reload:    s.reloader(loaded.Stamp, configure),
-		CheckMode: func(mode permission.Mode) error { return s.setup.Load().CheckMode(mode) },
-		Save:      s.saveRules,
-		Amend:     s.amendPermissions,
-		ReadPlan:  func() string { return plan.Read(planFile) },
+		HasUser:     options.AskUser,
+		Approve:     options.Approve,
+		Reload:      s.reloader(loaded.Stamp, configure),
+		CheckMode:   func(mode permission.Mode) error { return s.setup.Load().CheckMode(mode) },
+		Save:        s.saveRules,
+		Amend:       s.amendPermissions,
+		ReadPlan:    func() string { return plan.Read(planFile) },
+		AllowBypass: options.AllowBypass,
 	})
 	s.agent.Gate = s.gate
 	return nil

@@ -91,7 +91,7 @@ func (s *Session) rewind(ctx context.Context, request RewindRequest) (report Rew
 
 // reread takes the conversation from the transcript again.
 func (s *Session) reread() error {
-	if err := s.read(s.path); err != nil {
+	if err := s.read(s.path, "", ""); err != nil {
 		return err
 	}
 	conversation := s.stored.conversation

@@ -110,6 +110,8 @@ type Session struct {
 	expansion []Block
 	// prefix is what the session's requests start with.
 	prefix *transcript.Prefix
+	// apart describes the environment, if the system prompt does not.
+	apart string
 	// begun is true once a turn has been announced.
 	begun bool
 	// transcript is nil if the session is not recorded.

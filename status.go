@@ -169,7 +169,8 @@ func (s *Session) publishTasks() {
 
 // SetMode changes the permission mode, from any goroutine and at any time. It
 // holds from the next decision on, and leaves an open [Question] open. The settings
-// may forbid a mode, and only a session that started in bypassPermissions can return to it.
+// may forbid a mode, and only a session that started in bypassPermissions can return to it,
+// unless it has [Options.AllowBypass].
 func (s *Session) SetMode(mode string) error {
 	parsed, err := permission.ParseMode(mode)
 	if err != nil {

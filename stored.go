@@ -33,9 +33,10 @@ var ErrNoSession = setup.ErrNoSession
 type stored struct {
 	transcript.Summary
 	conversation *transcript.Conversation
-	leaf         string
-	outputDir    string
-	worktree     *transcript.Worktree
+	// leaf is the last record, and cut the one at which the caller wants to go on, if that is another.
+	leaf, cut string
+	outputDir string
+	worktree  *transcript.Worktree
 }
 
 // openStored settles the session's id and files, and reads what it resumes. Nothing is written yet.
@@ -63,6 +64,9 @@ func (s *Session) openStored(ctx context.Context, loaded *setup.Setup, options O
 		s.cleanups = append(s.cleanups, func() error { return os.RemoveAll(s.outputDir) })
 	}
 	if s.stored.ID == "" {
+		if options.ResumeAt != "" {
+			return fmt.Errorf("%w in this folder, so --resume-session-at names nothing", ErrNoSession)
+		}
 		if options.Continue {
 			s.notice("No session has started in this folder, so this is a new one.")
 		}
@@ -74,7 +78,7 @@ func (s *Session) openStored(ctx context.Context, loaded *setup.Setup, options O
 			return err
 		}
 	}
-	return s.read(s.stored.Path)
+	return s.read(s.stored.Path, options.ResumeAt, options.ResumeDrops)
 }
 
 func (s *Session) lock(ctx context.Context) error {
@@ -85,13 +89,19 @@ func (s *Session) lock(ctx context.Context) error {
 	return err
 }
 
-func (s *Session) read(path string) error {
+// read takes the conversation from a transcript: the whole, or else what [transcript.Log.EndAt] leaves.
+func (s *Session) read(path, endAt, onlyTurn string) error {
 	log, err := transcript.Open(path)
 	if err != nil {
 		return fmt.Errorf("the session cannot be read: %w", err)
 	}
 	defer log.Close()
-	s.stored.conversation, s.stored.leaf = log.Conversation(), log.Leaf()
+	if s.stored.leaf = log.Leaf(); endAt != "" {
+		if err := log.EndAt(endAt, onlyTurn); err != nil {
+			return err
+		}
+	}
+	s.stored.conversation, s.stored.cut = log.Conversation(), log.Leaf()
 	s.stored.worktree = log.Worktree()
 	if damage := log.Damage(); damage != "" {
 		s.notice(damage)
@@ -110,6 +120,9 @@ func (s *Session) openTranscript(ctx context.Context, env prompt.Environment, op
 	conversation := s.stored.conversation
 	prefix := s.openingPrefix(env, options)
 	s.prefix, s.agent.System = prefix, prefix.System
+	if prefix.Replacement == nil && !slices.ContainsFunc(prefix.System, func(part string) bool { return strings.HasPrefix(part, prompt.Heading) }) {
+		s.apart = env.Describe()
+	}
 	session := transcript.Session{ID: s.id, Path: s.path, Entrypoint: entrypoint(s.setup.Load().Env), Place: s.place, AgentID: s.agentID(),
 		Name: strings.TrimSpace(options.Name), Leaf: s.stored.leaf, Exists: s.stored.ID != "", NoCheckpoints: s.changes.Store == nil}
 	if old := conversation.Prefix; old == nil || conversation.Altered || old.Tools != prefix.Tools || old.Agent != prefix.Agent || !slices.Equal(old.System, prefix.System) {
@@ -135,7 +148,9 @@ func (s *Session) openTranscript(ctx context.Context, env prompt.Environment, op
 		}
 	}
 	s.transcript = transcript.NewWriter(session)
-	s.recordWorktree()
+	if s.recordWorktree(); s.stored.cut != s.stored.leaf {
+		return s.transcript.GoOnFrom(s.stored.cut)
+	}
 	return nil
 }
 
@@ -156,6 +171,15 @@ func (s *Session) openingPrefix(env prompt.Environment, options Options) *transc
 		prefix.System = s.role.systemPrompt(env, prefix.Replacement, prefix.Addition)
 	}
 	return prefix
+}
+
+// missingEnvironment returns the facts that are kept out of the system prompt, if a history lacks them too.
+func (s *Session) missingEnvironment(history []*message.Message) []Block {
+	tells := func(b Block) bool { return message.IsReminder(b) && strings.Contains(b.Text, prompt.Heading) }
+	if s.apart == "" || slices.ContainsFunc(history, func(m *message.Message) bool { return slices.ContainsFunc(m.Blocks, tells) }) {
+		return nil
+	}
+	return []Block{message.Reminder(s.apart)}
 }
 
 func (s *Session) hashTools() string {
@@ -213,7 +237,7 @@ func (s *Session) adopt(conversation *transcript.Conversation) {
 	s.agent.Shaper.Restart(last.Model, last.Usage, last.At)
 	s.agent.Shaper.Freed = conversation.Freed
 	s.toldMode, s.reminders = permission.Mode(conversation.Mode), s.briefing.Opening(conversation.Messages)
-	s.reminders = slices.Concat(s.reminders, s.amended.Load().reminders(), s.isolation.reminders())
+	s.reminders = slices.Concat(s.missingEnvironment(conversation.Messages), s.reminders, s.amended.Load().reminders(), s.isolation.reminders())
 	s.reminders, s.style.told = append(s.reminders, s.skills.Adopt(conversation.Messages)...), false
 	s.gate.EndLoans()
 	if s.servers.hub.IsEmpty() { // No request will be checked for news of servers, but the history may tell of some.
@@ -269,7 +293,7 @@ func (s *Session) openCheckpoints(_ context.Context, loaded *setup.Setup, option
 	s.changes = &changes.Tracker{Root: loaded.Root, Session: s.open,
 		Writes: func(e effect.Effect) []string { return s.gate.Policy().Writes(e) },
 		Notice: s.notice}
-	if !options.NoTranscript && loaded.Settings.Bool(settings.Checkpoints, true) {
+	if !options.NoTranscript && (loaded.Settings.Bool(settings.Checkpoints, true) || loaded.Env.IsSet("CLAUDE_CODE_ENABLE_SDK_FILE_CHECKPOINTING")) {
 		s.changes.Store = loaded.Checkpoints(s.id, s.folders)
 		s.cleanups = append(s.cleanups, s.changes.Store.Close)
 	}

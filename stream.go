@@ -4,6 +4,8 @@ import (
 	"context"
 	"fmt"
 	"iter"
+
+	"github.com/rein/rein/internal/debuglog"
 )
 
 func (s *Session) announce(emit func(Event)) {
@@ -130,6 +132,9 @@ func (s *Session) emitter(events chan<- Event) (emit func(Event), stop func()) {
 				s.transcriptBroken = true
 				send(Notice{Text: fmt.Sprintf("The transcript cannot be written: %v. The session goes on, and rein keeps trying.", err)})
 			}
+		}
+		if s.options.Logger != nil {
+			debuglog.Log(s.options.Logger, e)
 		}
 		send(e)
 	}, stop

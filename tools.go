@@ -3,6 +3,7 @@ package rein
 import (
 	"cmp"
 	"context"
+	"encoding/json"
 	"fmt"
 	"slices"
 	"strings"
@@ -15,6 +16,7 @@ import (
 	"github.com/rein/rein/internal/tool"
 	"github.com/rein/rein/internal/tool/ask"
 	"github.com/rein/rein/internal/tool/file"
+	"github.com/rein/rein/internal/tool/output"
 	"github.com/rein/rein/internal/tool/plan"
 	"github.com/rein/rein/internal/tool/search"
 	"github.com/rein/rein/internal/tool/shell"
@@ -31,6 +33,8 @@ type builtIn struct {
 	canSearch bool
 	// lean is true if they were chosen for a small window.
 	lean bool
+	// output holds the tool for the answer, if the caller wants one. It is not for subagents.
+	output []tool.Tool
 }
 
 // openTools makes the built-in tools, and the first pool.
@@ -97,9 +101,31 @@ func (s *Session) openTools(_ context.Context, loaded *setup.Setup, options Opti
 	if s.isFork() {
 		policy = s.assignment.caller.builtIn.policy
 	}
-	s.builtIn = builtIn{tools, policy,
-		loaded.Env.Get("ENABLE_TOOL_SEARCH") != "false" && slices.ContainsFunc(tools, isSearch) && !policy.DeniesTool(tool.SearchName), s.isLean()}
+	s.builtIn = builtIn{tools: tools, policy: policy, lean: s.isLean(),
+		canSearch: loaded.Env.Get("ENABLE_TOOL_SEARCH") != "false" && slices.ContainsFunc(tools, isSearch) && !policy.DeniesTool(tool.SearchName)}
+	if err := s.openOutput(options.OutputSchema); err != nil {
+		return fmt.Errorf("--json-schema cannot be used: %w", err)
+	}
 	s.assemblePool()
+	return nil
+}
+
+func (s *Session) openOutput(schema json.RawMessage) error {
+	if schema == nil {
+		return nil
+	}
+	answer, notices, err := output.New(schema)
+	if err != nil {
+		return err
+	}
+	if s.builtIn.policy.DeniesTool(answer.Name) {
+		s.notice("A rule denies " + answer.Name + ", so the answer will be in words, and not in the shape of --json-schema.")
+		return nil
+	}
+	for _, text := range notices {
+		s.notice(text)
+	}
+	s.builtIn.output, s.agent.OutputTool = []tool.Tool{answer}, answer.Name
 	return nil
 }
 
@@ -122,7 +148,7 @@ func (s *Session) assemblePool() {
 	if s.builtIn.canSearch && (!s.servers.hub.IsEmpty() || slices.ContainsFunc(own, func(t tool.Tool) bool { return t.Deferred })) {
 		own = append(own, tool.Search(own, foreign...))
 	}
-	s.agent.Tools = tool.NewPool(append(own, foreign...)...)
+	s.agent.Tools = tool.NewPool(slices.Concat(own, s.builtIn.output, foreign)...)
 }
 
 func isSearch(t tool.Tool) bool { return t.Name == tool.SearchName }
@@ -150,7 +176,7 @@ func (s *Session) selectTools(all []tool.Tool, names []string) []tool.Tool {
 	}
 	for _, name := range names {
 		isServers := strings.HasPrefix(name, "mcp__") // Their tools are offered whether named or not.
-		if name != "default" && !isServers && !slices.ContainsFunc(all, func(t tool.Tool) bool { return t.IsNamed(name) }) {
+		if name != "default" && name != output.Name && !isServers && !slices.ContainsFunc(all, func(t tool.Tool) bool { return t.IsNamed(name) }) {
 			s.notice(fmt.Sprintf("--tools: there is no tool named %.80q.", name))
 		}
 	}

@@ -315,6 +315,7 @@ const (
 	Refused         Stop = "refusal"
 	Stuck           Stop = "repeated_failure"
 	CheckFailed     Stop = "check_failed"
+	BadOutput       Stop = "structured_output_retry_exhausted"
 	StoppedByHook   Stop = "hook_stopped"
 	APIError        Stop = "api_error"
 	AbortedStream   Stop = "aborted_streaming"
@@ -333,6 +334,9 @@ type TurnEnded struct {
 	// shell command if Local is set.
 	Text  string
 	Local bool
+	// Output is the answer in the shape of the caller's schema, or nil if there is no schema
+	// or the model kept to words. Text is then the same JSON.
+	Output json.RawMessage
 	// StopReason is that of the last reply.
 	StopReason string
 	// Calls counts the turn's tool calls.

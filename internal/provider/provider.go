@@ -99,6 +99,10 @@ type Reasoning struct {
 	ThinkingOff bool
 	// ThinkingBudget is in tokens, for models that take a budget.
 	ThinkingBudget int
+	// OmitThinking asks for thinking without its text.
+	OmitThinking bool
+	// TaskBudget, unless zero, is the tokens that the model is told to finish within.
+	TaskBudget int
 }
 
 // Efforts lists the levels of effort, lowest first.

@@ -29,7 +29,7 @@ func (s *Setup) GivenAgents(value string) (roles []*role.Role, err error) {
 	var doc *jsonc.Document
 	path := flag
 	switch value = strings.TrimSpace(value); {
-	case value == "":
+	case value == "" || s.Flags.SafeMode:
 		return nil, nil
 	case s.PluginsOnly("agents"):
 		return nil, fmt.Errorf("%s cannot be used: the managed settings have %s", flag, settings.PluginsOnly)

@@ -32,7 +32,7 @@ func (s *Setup) whyHooksAreOff(origin extension.Origin) string {
 	case off && s.Settings.Bool(settings.DisableAllHooks, false):
 		return string(settings.DisableAllHooks) + " is set"
 	case off && s.Sources.NoHooks:
-		return "--bare runs no hook"
+		return map[bool]string{false: "--bare", true: "--safe-mode"}[s.Flags.SafeMode] + " runs no hook"
 	case off:
 		return "the managed settings have " + string(settings.ManagedHooksOnly)
 	case scope != settings.Managed && origin.Plugin == nil && s.PluginsOnly("hooks"):

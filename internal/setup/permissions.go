@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 
 	"github.com/rein/rein/internal/safety/effect"
 	"github.com/rein/rein/internal/safety/permission"
@@ -31,6 +32,9 @@ func (s *Setup) CheckMode(mode permission.Mode) error {
 	if entries := s.Settings.Entries(locks[mode]); len(entries) > 0 {
 		return fmt.Errorf("the mode %s is disabled by %s at %s", mode, entries[0].Key, entries[0].Where())
 	}
+	if mode == permission.Bypass && s.Flags.Restricted {
+		return errors.New("bypassPermissions is refused with --restricted: leave out one of the two")
+	}
 	if mode == permission.Bypass && os.Geteuid() == 0 && !s.Flags.Env.IsSet("IS_SANDBOX") {
 		return errors.New("bypassPermissions is refused for root: run as another user, or set IS_SANDBOX=1 inside a container that you can afford to lose")
 	}
@@ -43,8 +47,8 @@ func (s *Setup) Permissions() (permission.Config, error) {
 	config := permission.Config{
 		Places:             permission.Places{Root: s.Root, Copies: s.Copies, Home: s.userHome(), ConfigDir: string(s.Home), Settings: s.ownSettings()},
 		Trusted:            s.Trusted,
-		BlockReadsOutside:  s.Settings.Bool(settings.BlockReads, false),
-		BlockWritesOutside: s.Settings.Bool(settings.BlockWrites, false),
+		BlockReadsOutside:  s.Flags.Restricted || s.Settings.Bool(settings.BlockReads, false),
+		BlockWritesOutside: s.Flags.Restricted || s.Settings.Bool(settings.BlockWrites, false),
 		NoGrants:           s.Settings.Bool(settings.ManagedRulesOnly, false),
 		NoQuestions:        s.Settings.Bool(settings.DenyInsteadOfAsk, false),
 		SandboxHidesReads:  !s.Settings.Bool(settings.SandboxNoFiles, false) && len(s.Settings.Entries(settings.SandboxAllowRead)) == 0,
@@ -67,10 +71,25 @@ func (s *Setup) Permissions() (permission.Config, error) {
 	config.Deny, denyErr = s.rules(permission.Deny, settings.Deny, "--disallowedTools", s.Flags.DisallowedTools)
 	config.Ask, askErr = s.rules(permission.Ask, settings.Ask, "", nil)
 	config.Allow, allowErr = s.rules(permission.Allow, settings.Allow, "--allowedTools", allowed)
+	config.Deny = append(config.Deny, s.restrictions()...)
 	config.Deny = append(config.Deny, s.keyRules()...)
 	config.Deny = append(config.Deny, s.pluginRules()...)
 	config.Deny = append(config.Deny, s.mcpRules()...)
 	return config, cmp.Or(denyErr, askErr, allowErr)
+}
+
+// restrictions are the rules of --restricted. As rules, they hold for subagents and a skill's inline commands too.
+func (s *Setup) restrictions() (rules []permission.Rule) {
+	if !s.Flags.Restricted {
+		return nil
+	}
+	for _, name := range []string{"Bash", "WebFetch"} {
+		if !slices.Contains(permission.SplitList(s.Flags.Tools...), name) {
+			rule, _ := permission.ParseRule(name, permission.Deny, permission.Source{Name: "--restricted"}) // It is well formed.
+			rules = append(rules, rule)
+		}
+	}
+	return rules
 }
 
 func (s *Setup) rules(behavior permission.Behavior, key settings.Key, flag string, values []string) ([]permission.Rule, error) {

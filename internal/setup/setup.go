@@ -26,22 +26,35 @@ import (
 
 // Flags are what the caller of a session chose. See rein.Options for each.
 type Flags struct {
-	Dir             string
-	Env             environ.Env
-	Settings        string
-	SettingSources  []string
-	Trust           bool
-	Bare            bool
-	Sandbox         bool
-	PermissionMode  string
-	AllowedTools    []string
-	DisallowedTools []string
-	AddDirs         []string
-	PluginDirs      []string
-	MCPConfig       []string
-	StrictMCPConfig bool
+	Dir                  string
+	Env                  environ.Env
+	Settings             string
+	SettingSources       []string
+	Trust                bool
+	Bare                 bool
+	Sandbox              bool
+	PermissionMode       string
+	AllowedTools         []string
+	DisallowedTools      []string
+	AddDirs              []string
+	PluginDirs           []string
+	MCPConfig            []string
+	StrictMCPConfig      bool
+	SafeMode, Restricted bool
+	Tools                []string
+	ManagedSettings      string
 	// HasUser means that someone is there to approve what needs it.
 	HasUser bool
+}
+
+// narrowed returns the flags with what the environment and safe mode imply.
+func (f Flags) narrowed() Flags {
+	f.Restricted = f.Restricted || f.Env.IsSet("CLAUDE_CODE_RESTRICTED")
+	if f.SafeMode = f.SafeMode || f.Env.IsSet("CLAUDE_CODE_SAFE_MODE"); f.SafeMode {
+		f.Env = f.Env.With("CLAUDE_CODE_SAFE_MODE=1")
+		f.Bare, f.PluginDirs, f.MCPConfig = true, nil, nil // Only the root package takes tools away for Bare, by its own option.
+	}
+	return f
 }
 
 // A Setup is a session's surroundings at one moment. It never changes;
@@ -70,6 +83,8 @@ type Workspace struct {
 	Copies  permission.Copies
 	Home    home.Dir
 	Sources settings.Sources
+	// InstructionScopes, unless nil, are the only ones whose instruction files count.
+	InstructionScopes []settings.Scope
 	// TrustKey is the folder that trust is recorded for: the repository, else Root.
 	TrustKey   string
 	TrustStore trust.Store
@@ -93,6 +108,7 @@ func FindWorkspace(flags Flags) (*Workspace, error) {
 	if err != nil {
 		return nil, err
 	}
+	flags = flags.narrowed()
 	w := &Workspace{Flags: flags, Root: root, TrustKey: root}
 	dir, err := home.Find(flags.Env)
 	if err != nil {
@@ -109,13 +125,17 @@ func FindWorkspace(flags Flags) (*Workspace, error) {
 	w.TrustStore = trust.NewStore(w.Home, flags.Env)
 	w.TrustSource = sync.OnceValues(w.findTrust)
 	w.Sources = settings.Sources{ManagedDir: settings.ManagedDir(), Root: root, LocalRoot: w.TrustKey,
-		UserFile: w.Home.Settings(), Trusted: w.Trusted, NoHooks: flags.Bare}
+		UserFile: w.Home.Settings(), Trusted: w.Trusted, NoHooks: flags.Bare, ManagedJSON: flags.ManagedSettings}
 	if strings.HasPrefix(strings.TrimSpace(flags.Settings), "{") {
 		w.Sources.FlagJSON = flags.Settings
 	} else if flags.Settings != "" {
 		w.Sources.FlagFile = w.abs(flags.Settings, root)
 	}
-	w.Sources.Only, err = scopes(flags.SettingSources)
+	if w.InstructionScopes, err = scopes(flags.SettingSources); flags.Restricted {
+		w.Sources.Only = []settings.Scope{}
+	} else {
+		w.Sources.Only = w.InstructionScopes
+	}
 	return w, err
 }
 
@@ -193,6 +213,9 @@ func (s *Setup) ChildEnv() environ.Env {
 // Notices returns what the user should know about the settings.
 func (s *Setup) Notices() []string {
 	notices := slices.Concat(s.Settings.Notices, s.ruleNotices())
+	if s.Flags.SafeMode {
+		notices = append(notices, "Safe mode: instruction files, memory, skills, agents, plugins, hooks, and MCP and language servers are left out.")
+	}
 	var keys []string
 	for _, e := range s.Settings.Withheld {
 		if !slices.Contains(keys, string(e.Key)) {

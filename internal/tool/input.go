@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/google/jsonschema-go/jsonschema"
+	"github.com/tidwall/gjson"
 
 	"github.com/rein/rein/internal/message"
 )
@@ -59,6 +60,11 @@ func passInput(input json.RawMessage) (json.RawMessage, error) {
 	var fields map[string]json.RawMessage
 	if err := json.Unmarshal(input, &fields); err != nil || fields == nil {
 		return nil, errNotObject
+	}
+	written := 0
+	gjson.ParseBytes(input).ForEach(func(_, _ gjson.Result) bool { written++; return true })
+	if written == len(fields) {
+		return message.Marshal(input)
 	}
 	return message.Marshal(fields)
 }

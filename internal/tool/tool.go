@@ -112,6 +112,8 @@ type Result struct {
 	Interrupts bool
 	// Diff is what the call did to a file. See [event.CallEnded].
 	Diff string
+	// Output, unless nil, is the turn's answer, as JSON.
+	Output json.RawMessage
 }
 
 // Typed adapts a function on a struct to [Tool.Prepare].

@@ -24,6 +24,8 @@ type Agent struct {
 	System []string
 	Tools  *tool.Pool
 	Gate   Gate
+	// OutputTool, unless empty, names the tool with which the model must end each turn.
+	OutputTool string
 	// Hooks and Inbox may be nil.
 	Hooks Hooks
 	Inbox Inbox

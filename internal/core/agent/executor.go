@@ -40,6 +40,8 @@ type call struct {
 	advice []Advice
 	// mayHaveChanged is true if the call ran and was free to change things.
 	mayHaveChanged bool
+	// output is the turn's answer, if the call has given it.
+	output json.RawMessage
 	// isLast is true if the user wants the turn to end with it.
 	isLast bool
 	// ended is closed once the result has been announced.
@@ -163,6 +165,7 @@ func (x *executor) execute(c *call, earlier []*call, admitNext func()) tool.Resu
 	c.mayHaveChanged = prepared.Delegates || !prepared.Concurrent && prepared.Effect.Kind != effect.Session
 	began := time.Now()
 	result := run(ctx, prepared.Call, c.block.CallID)
+	c.output = result.Output
 	if c.isLast = c.isLast || result.Interrupts; result.Interrupts {
 		x.abandon("Not run: the user ended the turn.")
 	}

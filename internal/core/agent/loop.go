@@ -62,6 +62,9 @@ type turn struct {
 	// mended are the kinds of repair so far, and resends counts unclear calls in a row.
 	mended  []string
 	resends int
+	// badOutputs counts the failed calls of the output tool, and askedForOutput is true once the model was reminded of it.
+	badOutputs     int
+	askedForOutput bool
 }
 
 func (a *Agent) newTurn(emit func(event.Event)) *turn {
@@ -118,9 +121,9 @@ func (t *turn) decide(ctx context.Context, s *step) *ending {
 	case t.followRepairs(s):
 		return nil
 	case len(s.calls) > 0:
-		return t.checkRepeats(s.calls)
+		return t.afterCalls(ctx, s.calls)
 	default:
-		return t.finish(ctx)
+		return t.afterWords(ctx)
 	}
 }
 

@@ -33,6 +33,8 @@ type Environment struct {
 	NoCoding bool
 	// Lean asks for as few words as will do, for a small window.
 	Lean bool
+	// Apart keeps all this out of the system prompt. The caller then tells the model what [Environment.Describe] returns.
+	Apart bool
 }
 
 // System returns the parts of the system prompt, the most widely shared first.
@@ -43,6 +45,9 @@ func System(env Environment, replacement *string, addition string) []string {
 		parts[0] = withoutCoding()
 	} else if env.Lean {
 		parts[0] = strings.TrimSpace(leanInstructions)
+	}
+	if env.Apart {
+		parts[1] = ""
 	}
 	if replacement != nil {
 		parts = []string{*replacement, addition}
@@ -74,10 +79,13 @@ func (e Environment) Resumed() string {
 	return strings.Join(append([]string{text}, e.Notes...), "\n")
 }
 
+// Heading starts what [Environment.Describe] returns.
+const Heading = "# Environment, as the session began\n"
+
 // Describe returns the part of a system prompt that tells of the environment.
 func (e Environment) Describe() string {
 	var b strings.Builder
-	fmt.Fprintf(&b, "# Environment, as the session began\nWorking folder: %s\n", e.Dir)
+	fmt.Fprintf(&b, Heading+"Working folder: %s\n", e.Dir)
 	if len(e.AddedDirs) > 0 {
 		fmt.Fprintf(&b, "Other working folders: %s\n", strings.Join(e.AddedDirs, ", "))
 	}

@@ -67,6 +67,16 @@ func New(config Config) *Client {
 	return &Client{config, sdk.Client{Options: append([]option.RequestOption{option.WithEnvironmentProduction()}, options...)}}
 }
 
+func betasFor(request *provider.Request) (betas []string) {
+	if request.Clearing != (provider.Clearing{}) {
+		betas = append(betas, "context-management-2025-06-27")
+	}
+	if request.TaskBudget > 0 {
+		betas = append(betas, "task-budgets-2026-03-13")
+	}
+	return betas
+}
+
 // Stream implements [provider.Client].
 func (c *Client) Stream(ctx context.Context, request *provider.Request) iter.Seq2[provider.Chunk, error] {
 	return provider.Chunks(func(emit func(...provider.Chunk) bool) error {
@@ -76,9 +86,8 @@ func (c *Client) Stream(ctx context.Context, request *provider.Request) iter.Seq
 		}
 		var response *http.Response
 		var options []option.RequestOption
-		if request.Clearing != (provider.Clearing{}) {
-			betas := append(slices.Clone(c.config.Header.Values("anthropic-beta")), "context-management-2025-06-27")
-			options = append(options, option.WithHeader("anthropic-beta", strings.Join(betas, ",")))
+		if needed := betasFor(request); needed != nil {
+			options = append(options, option.WithHeader("anthropic-beta", strings.Join(slices.Concat(c.config.Header.Values("anthropic-beta"), needed), ",")))
 		}
 		if err := c.sdk.Post(ctx, "v1/messages", body, &response, options...); err != nil {
 			if refusal, ok := errors.AsType[*sdk.Error](err); ok && refusal.Response != nil {

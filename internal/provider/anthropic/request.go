@@ -29,7 +29,13 @@ type thinking struct {
 }
 
 type outputConfig struct {
-	Effort string `json:"effort"`
+	Effort     string     `json:"effort,omitempty"`
+	TaskBudget taskBudget `json:"task_budget,omitzero"`
+}
+
+type taskBudget struct {
+	Type  string `json:"type"`
+	Total int    `json:"total"`
 }
 
 type toolParam struct {
@@ -55,6 +61,12 @@ type searchParam struct {
 func (c *Client) Encode(request *provider.Request) ([]byte, error) {
 	h := head{Model: c.config.ID, MaxTokens: request.MaxTokens, Stream: !request.NoStream}
 	h.Thinking, h.OutputConfig.Effort = reasoning(c.config.Info, request)
+	if t := h.Thinking; request.OmitThinking && t != nil && (t.Type == "adaptive" || t.Type == "enabled") {
+		t.Display = "omitted"
+	}
+	if request.TaskBudget > 0 {
+		h.OutputConfig.TaskBudget = taskBudget{"tokens", request.TaskBudget}
+	}
 	for _, t := range request.Tools {
 		h.Tools = append(h.Tools, toolParam{t.Name, t.Description, t.Schema, h.Stream && c.config.BaseURL == DefaultBaseURL, t.Loaded && c.config.DefersTools})
 	}

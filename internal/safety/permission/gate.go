@@ -30,6 +30,8 @@ type Surroundings struct {
 	// Reload returns the new configuration if the settings have changed, and
 	// anything that the user should be told. Its Mode is ignored.
 	Reload func(context.Context) (config *Config, notices []string)
+	// AllowBypass opens bypass to a session that starts in another mode.
+	AllowBypass bool
 	// CheckMode returns why a mode may not be used.
 	CheckMode  func(Mode) error
 	Classifier Classifier
@@ -151,9 +153,9 @@ func (g *Gate) refresh(ctx context.Context, emit func(event.Event)) *Policy {
 }
 
 // ErrBypassNotLaunched is why a session cannot come to [Bypass].
-var ErrBypassNotLaunched = errors.New("the mode bypassPermissions can be chosen only at launch")
+var ErrBypassNotLaunched = errors.New("the mode bypassPermissions can be chosen only at launch, or after --allow-dangerously-skip-permissions")
 
-// SetMode changes the mode. Bypass is open only to a session that started in it.
+// SetMode changes the mode. Bypass is open only to a session that was launched for it.
 func (g *Gate) SetMode(mode Mode) error {
 	g.mu.Lock()
 	defer g.mu.Unlock()
@@ -172,7 +174,7 @@ func (g *Gate) SetMode(mode Mode) error {
 func (g *Gate) Allows(mode Mode) bool { return g.checkMode(mode) == nil }
 
 func (g *Gate) checkMode(mode Mode) error {
-	if mode == Bypass && g.startMode != Bypass {
+	if mode == Bypass && g.startMode != Bypass && !g.AllowBypass {
 		return ErrBypassNotLaunched
 	}
 	if g.CheckMode == nil {

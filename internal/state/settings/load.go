@@ -19,6 +19,8 @@ type Sources struct {
 	ManagedDir string
 	// FlagFile or FlagJSON is the value of --settings.
 	FlagFile, FlagJSON string
+	// ManagedJSON is the value of --managed-settings.
+	ManagedJSON string
 	// Root is the folder in which the session starts, and LocalRoot the one that
 	// holds the local file.
 	Root, LocalRoot string
@@ -55,6 +57,8 @@ func (s Sources) Path(scope Scope) string {
 
 func (s Sources) dropInDir() string { return filepath.Join(s.ManagedDir, "managed-settings.d") }
 
+const managedFlag = "--managed-settings"
+
 // Files lists the files that are read if they exist, highest scope first.
 func (s Sources) Files() []File {
 	var files []File
@@ -65,6 +69,9 @@ func (s Sources) Files() []File {
 		}
 	}
 	files = append(files, File{Managed, filepath.Join(s.ManagedDir, "managed-settings.json"), s.Root})
+	if s.ManagedJSON != "" {
+		files = append(files, File{Managed, managedFlag, s.Root})
+	}
 	if s.FlagFile != "" {
 		files = append(files, File{Flag, s.FlagFile, filepath.Dir(s.FlagFile)})
 	} else if s.FlagJSON != "" {
@@ -146,6 +153,14 @@ func Load(sources Sources) (*Settings, error) {
 }
 
 func (s Sources) read(file File) (*jsonc.Document, error) {
+	if file.Path == managedFlag {
+		for _, other := range s.Files() {
+			if _, err := os.Lstat(other.Path); other.Scope == Managed && other != file && err == nil {
+				return nil, fmt.Errorf("%s cannot stand beside the administrator's %s: pass what you need as --settings", managedFlag, other.Path)
+			}
+		}
+		return jsonc.Parse(file.Path, []byte(s.ManagedJSON))
+	}
 	if file.Scope == Flag && s.FlagFile == "" {
 		return jsonc.Parse(file.Path, []byte(s.FlagJSON))
 	}

@@ -26,7 +26,7 @@ func (l *Log) previousLink(before int, seen map[int]bool) int {
 
 // Leaf returns the uuid at which the conversation goes on, or "".
 func (l *Log) Leaf() string {
-	if i := l.previousLink(len(l.entries), nil); i != none {
+	if i := l.previousLink(cmp.Or(l.end, len(l.entries)), nil); i != none {
 		return l.entries[i].uuid
 	}
 	return ""
@@ -38,7 +38,7 @@ func (l *Log) path(whole bool) []int {
 	var path []int
 	seen, undone := map[int]bool{}, map[string]bool{}
 	l.gaps = 0
-	for i := l.previousLink(len(l.entries), nil); i != none; {
+	for i := l.previousLink(cmp.Or(l.end, len(l.entries)), nil); i != none; {
 		path, seen[i] = append(path, i), true
 		parent := l.entries[i].parent
 		switch l.entries[i].kind {

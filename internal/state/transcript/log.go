@@ -37,6 +37,8 @@ type Log struct {
 	damaged map[int]bool
 	// gaps counts the links that led nowhere.
 	gaps int
+	// end, unless zero, is the place before which the conversation ends.
+	end int
 }
 
 // An entry is what is known of a record without reading it again.

@@ -86,6 +86,11 @@ func (w *Writer) Rewind(rewind Rewind, before Prompt) error {
 	return w.write([]any{rewindRecord{w.link(typeSystem, uuid.NewString()), kindRewind, "Rewound", rewind}})
 }
 
+// GoOnFrom records a rewind of the conversation to just after a record.
+func (w *Writer) GoOnFrom(uuid string) error {
+	return w.Rewind(Rewind{Conversation: true}, Prompt{parent: uuid})
+}
+
 // Redo records that a rewind was taken back.
 func (w *Writer) Redo(rewind Rewind) error {
 	w.moveTo(rewind.Undoes)

@@ -36,6 +36,9 @@ func normalise(root *cobra.Command, args []string) []string {
 		switch flag := lookup(root.Flags(), arg); {
 		case flag == nil:
 			printing = printing || !strings.HasPrefix(arg, "--") && strings.Contains(arg, "p")
+		case flag.Name == "debug" && i+1 < len(args) && isDebugFilter(args[i+1]): // Any other word is the prompt.
+			i++
+			taken = []string{"--debug=" + args[i]}
 		case flag.NoOptDefVal != "":
 			printing = printing || flag.Name == "print"
 		case (flag.Name == "resume" || flag.Name == "worktree") && (i+1 == len(args) || isFlag(args[i+1])):

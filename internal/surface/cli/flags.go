@@ -37,6 +37,7 @@ func (f *setupFlags) define(cmd *cobra.Command) {
 	in.list(&f.DisallowedTools, "disallowedTools", "Deny `RULES`; a deny beats every allow and mode")
 	in.choice(&f.PermissionMode, "permission-mode", "`MODE`: default, acceptEdits, plan, auto, dontAsk or bypassPermissions", permission.Modes(), "manual")
 	in.flag(&f.skipPermissions, "dangerously-skip-permissions", "", "The mode bypassPermissions: run all that is not denied")
+	in.flag(&f.Restricted, "restricted", "", "No Bash, WebFetch, bypass, settings files or files outside the folders")
 	in.list(&f.AddDirs, "add-dir", "Work in these `DIRS` too")
 	in.flag(&f.Sandbox, "sandbox", "", "Confine shell commands, which then need no approval")
 	_ = cmd.MarkFlagDirname("add-dir") // The flag exists.
@@ -48,6 +49,7 @@ func (f *setupFlags) defineSources(cmd *cobra.Command) {
 	in := section(cmd, "Settings")
 	in.flag(&f.Trust, "trust", "", "Trust this folder's own settings for this run")
 	in.text(&f.Settings, "settings", "More settings, as a `FILE` or as JSON")
+	in.text(&f.ManagedSettings, "managed-settings", "Settings that count as an administrator's, as `JSON`")
 	in.text(&f.settingSources, "setting-sources", "Read only these `SCOPES`: user,project,local")
 	cmd.Flags().StringArrayVar(&f.PluginDirs, in.add("plugin-dir"), nil, "Load the plugin in `DIR` too; may be repeated")
 }
@@ -70,13 +72,15 @@ type runFlags struct {
 	setupFlags
 	hooks   hookFlags
 	host    hostFlags
+	debug   debugFlags
 	options rein.Options
 	output  headless.Output
 
 	print, version, plain              bool
 	fallbackModels                     string
 	autoCompact, rewindFiles           string
-	thinking, worktree                 string
+	thinking, thinkingDisplay, schema  string
+	worktree                           string
 	thinkingTokens                     int
 	systemPrompt                       string
 	systemPromptFile, appendPromptFile string
@@ -97,6 +101,8 @@ func (f *runFlags) define(cmd *cobra.Command) {
 	in.flag(&f.output.Hooks, "include-hook-events", "", "Add the start and end of each hook to stream-json")
 	in.flag(&f.output.AgentText, "forward-subagent-text", "", "Add subagents' words to their calls in stream-json")
 	in.flag(&f.output.Verbose, "verbose", "", "Show progress even off a terminal; with json, print every message")
+	in.text(&f.schema, "json-schema", "Make the answer JSON that fits this `SCHEMA`")
+	f.debug.define(in)
 
 	in = section(cmd, "Model")
 	in.text(&f.options.Model, "model", "`MODEL`: opus, sonnet, haiku, a Claude id, or provider/id")
@@ -104,6 +110,8 @@ func (f *runFlags) define(cmd *cobra.Command) {
 	in.text(&f.options.Effort, "effort", "`LEVEL`: low, medium, high, xhigh or max")
 	in.choice(&f.thinking, "thinking", "`TYPE`: adaptive or disabled", []string{"adaptive", "disabled"}, "enabled")
 	flags.IntVar(&f.thinkingTokens, in.add("max-thinking-tokens"), 0, "Think for at most `N` tokens, on models that take a budget")
+	in.choice(&f.thinkingDisplay, "thinking-display", "`FORM` of its text: summarized or omitted", []string{"summarized", "omitted"}, "highlights")
+	flags.IntVar(&f.options.TaskBudget, in.add("task-budget"), 0, "Tell the model to finish within `N` tokens")
 	in.list(&f.options.Betas, "betas", "Send these `NAMES` in the anthropic-beta header")
 	in.text(&f.options.Verify, "verify", "Send the model back to work while `CMD` fails")
 	in.flag(&f.options.VerifyAgent, "verify-agent", "", "Have another agent try to refute \"done\"")
@@ -111,10 +119,13 @@ func (f *runFlags) define(cmd *cobra.Command) {
 	flags.Float64Var(&f.options.MaxBudgetUSD, in.add("max-budget-usd"), 0, "Stop once the run has cost `USD`")
 
 	f.setupFlags.define(cmd)
+	in = section(cmd, "Permissions")
+	in.flag(&f.options.AllowBypass, "allow-dangerously-skip-permissions", "", "Let the session change to bypassPermissions later")
 
 	in = section(cmd, "Context")
 	in.list(&f.options.Tools, "tools", "Offer only these `TOOLS`; \"\" for none")
 	in.flag(&f.Bare, "bare", "", "Only Bash, Read and Edit, and load nothing but the settings")
+	in.flag(&f.SafeMode, "safe-mode", "", "Leave out instructions, skills, plugins, hooks and servers, to find a fault")
 	in.text(&f.autoCompact, "autocompact", "Keep the context within `N` tokens, such as 200k; auto is the model's window")
 	in.flag(&f.options.NoCommands, "disable-slash-commands", "", "Load no skill or command: / is plain text")
 	f.defineMCP(in)
@@ -124,10 +135,13 @@ func (f *runFlags) define(cmd *cobra.Command) {
 	in.text(&f.systemPromptFile, "system-prompt-file", "Replace it with a `FILE`")
 	in.text(&f.options.AppendSystemPrompt, "append-system-prompt", "Add `TEXT` to it")
 	in.text(&f.appendPromptFile, "append-system-prompt-file", "Add a `FILE` to it")
+	in.flag(&f.options.SharedPrompt, "exclude-dynamic-system-prompt-sections", "", "Move the folder, date and git state to the first message")
 
 	in = section(cmd, "Session")
 	in.flag(&f.options.Continue, "continue", "c", "Go on with the latest session of this folder")
 	flags.StringVarP(&f.options.Resume, in.add("resume"), "r", "", "Go on with the `SESSION` that has this id or name, or pick one")
+	in.text(&f.options.ResumeAt, "resume-session-at", "Keep it only up to the message with this `UUID`")
+	in.text(&f.options.ResumeDrops, "resume-drops-turn", "Fail if that drops more than the turn of this prompt's `UUID`")
 	in.flag(&f.options.Fork, "fork-session", "", "Go on under a new id, and leave the original alone")
 	flags.StringVarP(&f.options.Name, in.add("name"), "n", "", "Give the session a `NAME` to resume it by")
 	flags.StringVarP(&f.worktree, in.add("worktree"), "w", "", "Work in a git worktree of this `NAME`, or of a new one")

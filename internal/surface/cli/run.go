@@ -37,6 +37,11 @@ func (f *runFlags) run(cmd *cobra.Command, words []string) error {
 	if err := f.host.check(f.output.Format); err != nil {
 		return err
 	}
+	var more []string
+	if options.Logger, more, err = f.debug.open(cmd, f.isInteractive(cmd)); err != nil {
+		return err
+	}
+	notices = append(notices, more...)
 	if options.Setup, err = f.hooks.trigger(); err != nil {
 		return err
 	} else if f.hooks.initOnly {
@@ -61,7 +66,7 @@ func (f *runFlags) run(cmd *cobra.Command, words []string) error {
 	}
 	session, err := rein.Open(ctx, options)
 	if err != nil {
-		if errors.Is(err, rein.ErrNoSession) {
+		if errors.Is(err, rein.ErrNoSession) || options.ResumeAt != "" {
 			headless.PrintFailure(f.output, err)
 		}
 		return err
@@ -101,13 +106,18 @@ func (f *runFlags) sessionOptions(cmd *cobra.Command) (rein.Options, error) {
 	given, s, o := cmd.Flags().Changed, f.resolve(cmd), f.options
 	o.MCPConfig, o.StrictMCPConfig = s.MCPConfig, s.StrictMCPConfig
 	o.PermissionMode, o.AllowedTools, o.DisallowedTools, o.AddDirs = s.PermissionMode, s.AllowedTools, s.DisallowedTools, s.AddDirs
-	o.PluginDirs = s.PluginDirs
+	o.PluginDirs, o.SafeMode, o.Restricted, o.ManagedSettings = s.PluginDirs, s.SafeMode, s.Restricted, s.ManagedSettings
+	o.OmitThinking = f.thinkingDisplay == "omitted"
 	o.Settings, o.SettingSources, o.Trust, o.Bare, o.Sandbox = s.Settings, s.SettingSources, s.Trust, s.Bare, s.Sandbox
 	switch {
 	case given("resume") && o.Resume == "" && !f.isInteractive(cmd):
 		return o, errors.New("--resume needs a session's id or name: `rein sessions` lists them, and --continue takes the latest")
 	case f.output.Partial && f.output.Format != headless.StreamJSON:
 		return o, errors.New("--include-partial-messages needs --output-format stream-json")
+	case given("json-schema") && f.isInteractive(cmd):
+		return o, errors.New("--json-schema is for an answer that a program reads: add -p")
+	case given("resume-drops-turn") && o.ResumeDrops == "":
+		return o, errors.New("--resume-drops-turn takes the UUID of a prompt")
 	case given("max-turns") && o.MaxTurns < 1:
 		return o, errors.New("--max-turns must be at least 1")
 	case given("max-budget-usd") && o.MaxBudgetUSD == 0:
@@ -123,6 +133,9 @@ func (f *runFlags) sessionOptions(cmd *cobra.Command) (rein.Options, error) {
 	}
 	if given("worktree") {
 		o.Worktree = &f.worktree
+	}
+	if given("json-schema") {
+		o.OutputSchema = append([]byte{}, f.schema...)
 	}
 	if given("fallback-model") {
 		o.FallbackModels = []string{f.fallbackModels}

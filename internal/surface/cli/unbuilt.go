@@ -23,11 +23,10 @@ const (
 // unbuiltFlags lists names as "name[/short][=|...]": "=" takes a value, "..." many.
 func unbuiltFlags() map[treatment]string {
 	return map[treatment]string{
-		satisfied: "no-chrome allow-dangerously-skip-permissions await-initialize system-prompt-snapshot=",
-		tunes: "debug/d debug-file= thinking-display= task-budget= exclude-dynamic-system-prompt-sections " +
-			"plugin-url= chrome ide brief prompt-suggestions session-mirror",
-		refused: "safe-mode from-pr resume-session-at= resume-drops-turn= tmux json-schema= " +
-			"restricted bg background cloud desktop environment= file= remote-control teleport",
+		satisfied: "no-chrome await-initialize system-prompt-snapshot=",
+		tunes:     "plugin-url= chrome ide brief prompt-suggestions",
+		refused: "from-pr tmux " +
+			"bg background cloud desktop environment= file= remote-control teleport project-config-root= plugin-dir-no-mcp=",
 	}
 }
 

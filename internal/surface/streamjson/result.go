@@ -1,6 +1,7 @@
 package streamjson
 
 import (
+	"encoding/json"
 	"errors"
 	"strings"
 
@@ -18,6 +19,7 @@ type resultMessage struct {
 	IsError bool `json:"is_error"`
 	// A subtype that starts with "error" has Errors, and any other has Result.
 	Result         *string               `json:"result,omitempty"`
+	Output         json.RawMessage       `json:"structured_output,omitempty"`
 	Errors         []string              `json:"errors,omitempty"`
 	DurationMS     int64                 `json:"duration_ms"`
 	APIDurationMS  int64                 `json:"duration_api_ms"`
@@ -96,7 +98,7 @@ func (w *Translator) result(e rein.TurnEnded) []any {
 	}
 	switch {
 	case e.Err == nil:
-		r.Result = &e.Text
+		r.Result, r.Output = &e.Text, e.Output
 	case r.Subtype != "success":
 		r.Errors = []string{capitalised(e.Err.Error())}
 	default:
@@ -117,6 +119,8 @@ func subtypeOf(stop event.Stop) string {
 		return "success"
 	case event.MaxTurns:
 		return "error_max_turns"
+	case event.BadOutput:
+		return "error_max_structured_output_retries"
 	case event.BudgetExhausted:
 		return "error_max_budget_usd"
 	}
