@@ -27,12 +27,13 @@ import (
 // gate of its own, and shares all that is costly or that binds it with its caller.
 func (s *Session) openChild(ctx context.Context, a *assignment) (*Session, error) {
 	c := &Session{
-		id: s.id, path: transcript.Sidechain(s.crew.lead.path, a.ID), outputDir: s.outputDir, options: s.childOptions(), crew: s.crew, assignment: a,
+		id: s.id, path: transcript.Sidechain(s.crew.lead.path, a.ID), outputDir: s.outputDir, options: s.childOptions(a.Type == subagent.Fork), crew: s.crew, assignment: a,
 		setup: s.setup, amended: s.amended, plugins: s.plugins, sandbox: s.sandbox, canConfine: s.canConfine, changes: s.changes, languages: s.languages,
 		catalog: s.catalog, classifier: s.classifier, smallModel: s.smallModel,
 	}
 	c.open, c.close = context.WithCancel(context.Background())
 	c.agent = &agent.Agent{Inbox: (*inbox)(c), Ledger: s.agent.Ledger, CallIDs: s.agent.CallIDs, Limits: s.agent.Limits, Reasoning: s.agent.Reasoning, Repairs: s.agent.Repairs}
+	c.agent.Reasoning.TaskBudget = 0
 	c.agent.Limits.Delegated, c.agent.Limits.OwnTurns = true, a.definition.MaxTurns
 	c.agent.Reasoning.Effort = cmp.Or(a.Effort, a.definition.Effort, s.agent.Reasoning.Effort)
 	c.workspace = c.newWorkspace(s.workspace.Root)
@@ -58,9 +59,12 @@ func (s *Session) openChild(ctx context.Context, a *assignment) (*Session, error
 }
 
 // childOptions keeps what decides a subagent's tools and context.
-func (s *Session) childOptions() Options {
+func (s *Session) childOptions(isFork bool) Options {
 	o := s.options
 	o.SystemPrompt, o.AppendSystemPrompt, o.AskUser, o.Fork, o.Name = nil, "", false, false, ""
+	if o.Logger, o.PermissionTool = nil, ""; !isFork { // The session logs its agents' events, and has their questions.
+		o.OutputSchema = nil
+	}
 	return o
 }
 
@@ -236,7 +240,7 @@ func (s *Session) openSidechain(ctx context.Context, loaded *setup.Setup, option
 	a := s.assignment
 	s.stored.conversation = &transcript.Conversation{}
 	if a.resumed && !options.NoTranscript {
-		if err := s.read(s.path); err != nil {
+		if err := s.read(s.path, "", ""); err != nil {
 			return err
 		}
 		s.stored.ID = s.id

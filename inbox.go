@@ -67,5 +67,5 @@ func (s *Session) planInstructions() string {
 	if !s.isLead() {
 		return subagent.Planning
 	}
-	return plan.Instructions(s.gate.Policy().PlanFile, s.gate.HasUser)
+	return plan.Instructions(s.gate.Policy().PlanFile, s.gate.HasUser || s.options.PermissionTool != "")
 }

@@ -63,7 +63,7 @@ func (s *Session) serverHost(loaded *setup.Setup) (mcp.Host, error) {
 	limits, err := mcp.ReadLimits(loaded.Env)
 	host := mcp.Host{Dir: loaded.Root, AddedDirs: s.gate.Policy().Added, Env: s.childEnv(), Limits: limits,
 		HTTPClient: func(server config.Server) *http.Client { return s.setup.Load().MCPClient(server) },
-		Denies:     func(tool string) bool { return s.gate.Policy().DeniesTool(tool) },
+		Denies:     func(tool string) bool { return tool == s.options.PermissionTool || s.gate.Policy().DeniesTool(tool) },
 		Save:       func(extension string, data []byte) (string, error) { return s.saveOutput("m", extension, data) },
 		Show:       func(callID, text string) { s.tell(CallOutput{CallID: callID, Tail: text}) },
 		Post:       s.jobs.Post,

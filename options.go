@@ -126,6 +126,9 @@ type Options struct {
 	// leave open, and never a Question with Choices: those still need AskUser. It may be
 	// called concurrently, must not wait for a turn, and refuses by panicking too.
 	Approve func(ctx context.Context, question Question) Answer
+	// PermissionTool, unless empty, names an MCP tool that does the job of Approve, such as
+	// mcp__gate__ask. The model cannot call it. docs/cli.md has its input and its answer.
+	PermissionTool string
 	// Steer, unless nil, returns and forgets what the user has typed since the turn
 	// began. Each input joins the conversation as a [UserMessage] after the latest
 	// results, and is never taken for a command. Steer is called on the turn's
@@ -216,6 +219,10 @@ func (o *Options) validate() error {
 		return errors.New("--max-thinking-tokens must not be negative")
 	case o.Resume != "" && o.Continue:
 		return errors.New("give either --resume or --continue, not both")
+	case o.PermissionTool != "" && (strings.Count(o.PermissionTool, "__") < 2 || !strings.HasPrefix(o.PermissionTool, "mcp__")):
+		return fmt.Errorf("--permission-prompt-tool takes stdio or an MCP tool, as in mcp__SERVER__TOOL, and %.80q is neither", o.PermissionTool)
+	case o.PermissionTool != "" && o.Approve != nil:
+		return errors.New("give either Approve or PermissionTool, not both")
 	case o.TaskBudget < 0:
 		return errors.New("--task-budget must be a number of tokens above zero")
 	case o.ResumeAt != "" && o.Resume == "" && !o.Continue:

@@ -68,6 +68,9 @@ func (s *Session) openGate(_ context.Context, loaded *setup.Setup, options Optio
 		ReadPlan:    func() string { return plan.Read(planFile) },
 		AllowBypass: options.AllowBypass,
 	})
+	if options.PermissionTool != "" {
+		s.gate.Approve = s.askTool
+	}
 	s.agent.Gate = s.gate
 	return nil
 }

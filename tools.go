@@ -33,7 +33,7 @@ type builtIn struct {
 	canSearch bool
 	// lean is true if they were chosen for a small window.
 	lean bool
-	// output holds the tool for the answer, if the caller wants one. It is not for subagents.
+	// output holds the tool for the answer, if the caller wants one.
 	output []tool.Tool
 }
 
@@ -70,7 +70,7 @@ func (s *Session) openTools(_ context.Context, loaded *setup.Setup, options Opti
 	bashTool.MaxResult, read.MaxResult, notebookEdit.Deferred = 4*max(config.MaxOutput, 30_000)+notes, tool.Exempt, true
 	tools := slices.Concat([]tool.Tool{
 		bashTool, read, files.Edit(), files.Write(), search.Glob(s.workspace), search.Grep(s.workspace), notebookEdit, s.jobs.StopTool(),
-	}, s.agentTools(), s.taskTools(), s.skillTools(), s.servers.hub.ResourceTools(), s.webTools(), s.worktreeTools(), s.languages.Tools(), plan.Tools(s.gate.Policy().PlanFile, options.AskUser), []tool.Tool{s.recallTool(), tool.Search(nil)})
+	}, s.agentTools(), s.taskTools(), s.skillTools(), s.servers.hub.ResourceTools(), s.webTools(), s.worktreeTools(), s.languages.Tools(), plan.Tools(s.gate.Policy().PlanFile, options.AskUser || options.PermissionTool != ""), []tool.Tool{s.recallTool(), tool.Search(nil)})
 	if options.AskUser {
 		tools = append(tools, ask.Tool())
 	}
@@ -125,7 +125,9 @@ func (s *Session) openOutput(schema json.RawMessage) error {
 	for _, text := range notices {
 		s.notice(text)
 	}
-	s.builtIn.output, s.agent.OutputTool = []tool.Tool{answer}, answer.Name
+	if s.builtIn.output = []tool.Tool{answer}; s.isLead() { // A fork has the tool only to share the prefix.
+		s.agent.OutputTool = answer.Name
+	}
 	return nil
 }
 

@@ -87,6 +87,25 @@ func (h *Hub) Owner(tool string) (name, scope string) {
 	return "", ""
 }
 
+// CallNamed is [Hub.Call] for a tool under the name that a model would call it by. It waits for a server that is connecting.
+func (h *Hub) CallNamed(ctx context.Context, name string, input json.RawMessage) (string, error) {
+	for _, s := range h.servers() {
+		if !strings.HasPrefix(name, s.names.prefix) {
+			continue
+		}
+		if _, err := s.connection(ctx); err != nil {
+			return "", err
+		}
+		h.mu.Lock()
+		tools := s.listing.tools
+		h.mu.Unlock()
+		if i := slices.IndexFunc(tools, func(t listedTool) bool { return t.name == name }); i >= 0 {
+			return h.Call(ctx, s.entry.Name, tools[i].original, input)
+		}
+	}
+	return "", fmt.Errorf("no MCP server has the tool %.80q: /mcp lists theirs", name)
+}
+
 // Call calls a tool by its server's own names for a hook, which the user wrote
 // and no rule judges. It returns the text of the result.
 func (h *Hub) Call(ctx context.Context, server, name string, input json.RawMessage) (string, error) {

@@ -109,3 +109,28 @@ func replaces(input, original json.RawMessage) bool {
 	}
 	return json.Unmarshal(input, &given) != nil || json.Unmarshal(original, &own) != nil || given != nil && !reflect.DeepEqual(given, own)
 }
+
+// ReadAnswer reads a permission result of the Agent SDKs, which a host or an MCP tool has given.
+func ReadAnswer(result []byte) (event.Answer, error) {
+	var word struct {
+		Behavior  Behavior                 `json:"behavior"`
+		Input     json.RawMessage          `json:"updatedInput"`
+		Updates   []event.PermissionUpdate `json:"updatedPermissions"`
+		Message   string                   `json:"message"`
+		Interrupt bool                     `json:"interrupt"`
+	}
+	switch err := json.Unmarshal(result, &word); {
+	case err != nil:
+		return event.Answer{}, fmt.Errorf(`the answer cannot be read: it is %.200q, and must be JSON such as {"behavior": "allow"}`, result)
+	case word.Behavior == Deny:
+		return event.Answer{Reason: word.Message, Verbatim: true, EndTurn: word.Interrupt}, nil
+	case word.Behavior != Allow:
+		return event.Answer{}, fmt.Errorf(`the answer's "behavior" is %.40q, not allow or deny`, word.Behavior)
+	}
+	// Those who change nothing send an empty object as often as they send none.
+	var fields map[string]json.RawMessage
+	if json.Unmarshal(word.Input, &fields) == nil && len(fields) == 0 {
+		word.Input = nil
+	}
+	return event.Answer{Allow: true, Input: word.Input, Updates: word.Updates}, nil
+}

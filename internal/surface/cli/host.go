@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"os"
+	"path/filepath"
 	"strings"
 	"syscall"
 	"time"
@@ -12,6 +13,7 @@ import (
 
 	"github.com/rein/rein"
 	"github.com/rein/rein/internal/environ"
+	"github.com/rein/rein/internal/state/home"
 	"github.com/rein/rein/internal/surface/headless"
 	"github.com/rein/rein/internal/surface/streamjson"
 )
@@ -22,14 +24,15 @@ const askHost = "stdio"
 // hostFlags are for a program that drives rein.
 type hostFlags struct {
 	inputFormat, promptTool, prompts string
-	replay                           bool
+	replay, mirror                   bool
 }
 
 func (f *hostFlags) define(cmd *cobra.Command) {
 	in := section(cmd, "Input and output")
 	in.choice(&f.inputFormat, "input-format", "`FORMAT`: text, or stream-json (prompts and control requests)", []string{headless.Text, headless.StreamJSON})
 	in.flag(&f.replay, "replay-user-messages", "", "Echo each prompt of stream-json input as it is taken up")
-	in.text(&f.promptTool, "permission-prompt-tool", "Put questions to this `TOOL`: stdio is the stream-json host")
+	in.flag(&f.mirror, "session-mirror", "", "Send the stream-json host each line of the transcript")
+	in.text(&f.promptTool, "permission-prompt-tool", "Put questions to this MCP `TOOL`, or with stdio to the stream-json host")
 	in.choice(&f.prompts, "permission-prompts", "`WHO` gets them: host, or none to refuse all that would ask", []string{"host", "none"})
 }
 
@@ -41,8 +44,8 @@ func (f *hostFlags) check(outputFormat string) error {
 		return errors.New("--replay-user-messages needs --input-format stream-json")
 	case f.promptTool == askHost && !isHosted:
 		return errors.New("--permission-prompt-tool stdio needs --input-format stream-json, on which the answers come")
-	case f.promptTool != "" && f.promptTool != askHost:
-		return errors.New("this version of rein has only stdio for --permission-prompt-tool")
+	case f.mirror && !isHosted:
+		warn("--session-mirror has no effect without --input-format stream-json.")
 	}
 	return nil
 }
@@ -59,6 +62,9 @@ func (f *runFlags) runHosted(ctx context.Context, options rein.Options, words []
 	}
 	options.AskUser = f.host.promptTool == askHost && f.host.prompts != "none"
 	config := streamjson.Config{Options: options, Partial: f.output.Partial, Hooks: f.output.Hooks, AgentText: f.output.AgentText, Replay: f.host.replay, Warn: warn}
+	if dir, err := home.Find(env); f.host.mirror && err == nil { // Without a home, no session opens.
+		config.Mirror = filepath.Join(string(dir), "projects")
+	}
 	if env.IsSet("CLAUDE_CODE_EMIT_SESSION_STATE_EVENTS") {
 		config.States = streamjson.StatesForAll
 	} else if env.IsSet("CLAUDE_CODE_SDK_READS_SESSION_STATE") {

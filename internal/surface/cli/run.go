@@ -116,6 +116,8 @@ func (f *runFlags) sessionOptions(cmd *cobra.Command) (rein.Options, error) {
 		return o, errors.New("--include-partial-messages needs --output-format stream-json")
 	case given("json-schema") && f.isInteractive(cmd):
 		return o, errors.New("--json-schema is for an answer that a program reads: add -p")
+	case f.host.promptTool != "" && f.isInteractive(cmd):
+		return o, errors.New("--permission-prompt-tool is for a run without a person to ask: add -p")
 	case given("resume-drops-turn") && o.ResumeDrops == "":
 		return o, errors.New("--resume-drops-turn takes the UUID of a prompt")
 	case given("max-turns") && o.MaxTurns < 1:
@@ -133,6 +135,9 @@ func (f *runFlags) sessionOptions(cmd *cobra.Command) (rein.Options, error) {
 	}
 	if given("worktree") {
 		o.Worktree = &f.worktree
+	}
+	if f.host.promptTool != askHost && f.host.prompts != "none" {
+		o.PermissionTool = f.host.promptTool
 	}
 	if given("json-schema") {
 		o.OutputSchema = append([]byte{}, f.schema...)

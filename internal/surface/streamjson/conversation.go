@@ -20,6 +20,8 @@ type Config struct {
 	// Partial, Hooks and AgentText are as in a [Translator], and Replay echoes each prompt.
 	Partial, Hooks, AgentText, Replay bool
 	States                            States
+	// Mirror, unless empty, is the folder of transcripts as the host knows it. Each new line of them is then sent.
+	Mirror string
 	// Warn gets each notice, also those that no message is left to carry. It may be called from any goroutine.
 	Warn func(text string)
 }
@@ -57,6 +59,7 @@ type Conversation struct {
 	opening *initialize
 	changes changes
 	wire    Translator
+	mirror  *mirror
 
 	// work is a turn or, between turns, a listener.
 	work *activity
@@ -147,6 +150,7 @@ func (c *Conversation) shutDown() {
 	c.stopWork()
 	if c.session != nil {
 		c.close(c.session)
+		c.mirror.flush(c.send)
 	}
 	c.choresWG.Wait()
 }

@@ -29,6 +29,7 @@ type initialize struct {
 	AppendPrompt  string                     `json:"appendSystemPrompt"`
 	Agents        map[string]json.RawMessage `json:"agents"`
 	Schema        *json.RawMessage           `json:"jsonSchema"`
+	SharedPrompt  bool                       `json:"excludeDynamicSections"`
 	Title         string                     `json:"title"`
 	Skills        []string                   `json:"skills"`
 	Plugins       []struct {
@@ -57,7 +58,7 @@ type toolPolicy struct {
 // shapes reports whether it changes anything.
 func (in *initialize) shapes() bool {
 	return len(in.Hooks)+len(in.HostServers)+len(in.Servers)+len(in.Agents)+len(in.Plugins)+len(in.AppendPrompt)+len(in.Title) > 0 ||
-		in.SystemPrompt != nil || in.Schema != nil || in.Skills != nil
+		in.SystemPrompt != nil || in.Schema != nil || in.Skills != nil || in.SharedPrompt
 }
 
 // addTo lays an initialize over the options. What the host defines wins over a flag, and lists join.
@@ -73,8 +74,9 @@ func (in *initialize) addTo(o *rein.Options, c *Conversation) error {
 		o.Agents = jsonText(in.Agents)
 	}
 	if in.Schema != nil {
-		return errors.New("this version of rein does not have jsonSchema")
+		o.OutputSchema = *in.Schema
 	}
+	o.SharedPrompt = o.SharedPrompt || in.SharedPrompt
 	if in.Title != "" && o.Resume == "" && !o.Continue {
 		o.Name = clipped(in.Title)
 	}

@@ -11,6 +11,7 @@ import (
 
 	"github.com/rein/rein"
 	"github.com/rein/rein/internal/event"
+	"github.com/rein/rein/internal/safety/permission"
 )
 
 const exitPlan = "ExitPlanMode"
@@ -50,30 +51,12 @@ func (c *Conversation) pose(q rein.Question) {
 }
 
 func answerTo(q rein.Question, body json.RawMessage) (rein.Answer, error) {
-	var word struct {
-		Behavior  string                  `json:"behavior"`
-		Input     json.RawMessage         `json:"updatedInput"`
-		Updates   []rein.PermissionUpdate `json:"updatedPermissions"`
-		Message   string                  `json:"message"`
-		Interrupt bool                    `json:"interrupt"`
-	}
-	if err := decode(body, &word); err != nil {
-		return rein.Answer{}, fmt.Errorf("the host's answer cannot be read: %w", err)
-	}
-	switch plan := gjson.GetBytes(word.Input, "plan"); {
-	case word.Behavior == "deny":
-		return rein.Answer{Reason: word.Message, Verbatim: true, EndTurn: word.Interrupt}, nil
-	case word.Behavior != "allow":
-		return rein.Answer{}, fmt.Errorf(`the host's "behavior" is %.40q, not allow or deny`, word.Behavior)
-	case q.Tool == exitPlan && plan.Exists() && strings.TrimSpace(plan.Str) != q.Plan:
+	answer, err := permission.ReadAnswer(body)
+	if plan := gjson.GetBytes(answer.Input, "plan"); q.Tool == exitPlan && plan.Exists() && strings.TrimSpace(plan.Str) != q.Plan {
 		// It is not the plan in the file that they have approved.
 		return rein.Answer{Verbatim: true, Reason: "The user has rewritten the plan. Put their version in the plan file, and call ExitPlanMode again:\n\n" + plan.Str}, nil
 	}
-	// Hosts that change nothing send an empty object as often as they send none.
-	if input := gjson.ParseBytes(word.Input); input.Type == gjson.Null || input.IsObject() && len(input.Map()) == 0 {
-		word.Input = nil
-	}
-	return rein.Answer{Allow: true, Input: word.Input, Updates: word.Updates}, nil
+	return answer, err
 }
 
 // dropQuestions withdraws the questions of a turn that is about to be interrupted.

@@ -48,6 +48,7 @@ func (c *Conversation) fail(err error) {
 
 func (c *Conversation) adopt(session *rein.Session) {
 	c.session, c.toldMode, c.totals = session, session.Status().Mode, totals{began: time.Now(), byModel: map[string]modelUsage{}}
+	c.mirror = newMirror(c.config.Mirror, session.Status().Transcript, c.options.Fork)
 	c.wire = Translator{SessionID: session.ID(), Partial: c.config.Partial, Hooks: c.config.Hooks, AgentText: c.config.AgentText}
 }
 
@@ -84,6 +85,7 @@ func (c *Conversation) inherit(old rein.Status) {
 func (c *Conversation) clear(p *prompt) error {
 	old, o := c.session, c.options
 	status := old.Status()
+	o.ResumeAt, o.ResumeDrops = "", ""
 	o.Resume, o.Continue, o.Fork, o.Name, o.SessionID, o.Replaces = "", false, false, "", "", old
 	if status.BudgetUSD > 0 {
 		o.MaxBudgetUSD = max(status.BudgetUSD-status.CostUSD, math.SmallestNonzeroFloat64)
@@ -102,6 +104,7 @@ func (c *Conversation) clear(p *prompt) error {
 	if p.id != "" {
 		reset["user_message_uuid"] = p.id
 	}
+	c.mirror.flush(c.send)
 	c.send(reset)
 	c.adopt(session)
 	c.inherit(status)
@@ -140,7 +143,7 @@ func (c *Conversation) initialize(r request) {
 	}
 	c.respond(r, object{"subtype": "success", "response": c.introduction(), "pending_permission_requests": c.asks.pending("can_use_tool"),
 		"pending_elicitation_requests": c.asks.pending("elicitation"), "pending_user_dialog_requests": []object{}})
-	for _, key := range []string{"toolAliases", "planModeInstructions", "excludeDynamicSections", "promptSuggestions", "agentProgressSummaries"} {
+	for _, key := range []string{"toolAliases", "planModeInstructions", "promptSuggestions", "agentProgressSummaries"} {
 		if value := gjson.GetBytes(r.body, key); value.Type != gjson.Null && value.Type != gjson.False {
 			c.config.Warn(key + " has no effect in this version of rein.")
 		}

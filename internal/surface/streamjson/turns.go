@@ -169,6 +169,7 @@ func concluding(events iter.Seq[rein.Event], fault error) iter.Seq[rein.Event] {
 // observe tells the host of an event.
 func (c *Conversation) observe(e rein.Event) {
 	c.withdraw(func(a *ask) bool { return a.question != nil && isClosed(a.question.Done) })
+	c.mirror.follow(e, c.send)
 	switch e := e.(type) {
 	case rein.TurnStarted:
 		c.turnStarted(e)

@@ -114,6 +114,7 @@ func (a *app) replay(ctx context.Context, session *rein.Session, printed int) {
 // user's model and effort, and gets what is left of the budget.
 func (a *app) nextOptions() rein.Options {
 	o, status := a.config.Options, a.Session().Status()
+	o.ResumeAt, o.ResumeDrops = "", ""
 	o.Resume, o.Continue, o.Fork, o.Name, o.SessionID = "", false, false, "", ""
 	if o.Model, o.Effort, o.MaxBudgetUSD = status.Model, status.Effort, 0; status.BudgetUSD > 0 {
 		o.MaxBudgetUSD = max(status.BudgetUSD-status.CostUSD, math.SmallestNonzeroFloat64)
