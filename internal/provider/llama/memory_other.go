@@ -1,0 +1,5 @@
+//go:build !linux && !darwin
+
+package llama
+
+func totalMemory() uint64 { return 0 }
