@@ -113,7 +113,7 @@ func TestWhoChoosesTheMainAgent(t *testing.T) {
 		"choose one of general-purpose":      func(o *rein.Options) { o.Agent, o.SettingSources = "own", []string{"local"} },
 		`no agent named "own"`:               func(o *rein.Options) { o.Agent, o.Bare = "own", true },
 		"there is no file":                   func(o *rein.Options) { o.Agents = "agents.json" },
-		"--agents: line":                   func(o *rein.Options) { o.Agents = `{"a": ` },
+		"--agents: line":                     func(o *rein.Options) { o.Agents = `{"a": ` },
 	} {
 		changed := options
 		change(&changed)

@@ -44,6 +44,8 @@ type Options struct {
 	CustomModel *CustomModel
 	// FallbackModels take over, in order, when the model keeps failing.
 	FallbackModels []string
+	// Progress, unless nil, is told how the download and the start of a local model go, which may take minutes.
+	Progress func(line string)
 	// Effort is low, medium, high, xhigh or max. The model gets the nearest that it accepts.
 	Effort string
 	// ThinkingTokens is the budget of models that take one. Zero turns thinking

@@ -7,8 +7,8 @@ import (
 	"github.com/rein/rein/internal/environ"
 )
 
-// Servers holds one server to a model, for the sessions that follow each other in one
-// terminal. The zero value is ready, and it is safe for concurrent use.
+// Servers holds one server to a model, for any number of sessions.
+// The zero value is ready, and it is safe for concurrent use.
 type Servers struct {
 	mu      sync.Mutex
 	byModel map[string]*Server
@@ -51,4 +51,20 @@ func (s *Servers) Hold() (release func()) {
 			s.byModel = nil
 		}
 	}
+}
+
+type sharedKey struct{}
+
+// Share returns a context with which sessions open on the same servers, which run until release is called.
+func Share(ctx context.Context) (_ context.Context, release func()) {
+	servers := &Servers{}
+	return context.WithValue(ctx, sharedKey{}, servers), servers.Hold()
+}
+
+// From returns the servers that a context shares, or else new ones.
+func From(ctx context.Context) *Servers {
+	if servers, ok := ctx.Value(sharedKey{}).(*Servers); ok {
+		return servers
+	}
+	return &Servers{}
 }

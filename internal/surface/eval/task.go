@@ -1,0 +1,249 @@
+// Package eval measures a model in rein: it runs tasks in scratch copies, checks
+// each outcome with what the agent could not see, and reports the rates.
+package eval
+
+import (
+	"cmp"
+	"embed"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"golang.org/x/tools/txtar"
+
+	"github.com/rein/rein/internal/jsonc"
+)
+
+//go:embed tasks/*.txtar
+var builtIn embed.FS
+
+// The parts of a task. The agent gets only the first two.
+const (
+	promptFile  = "prompt.md"
+	repoDir     = "repo"
+	checkFile   = "check.sh"
+	checkDir    = "check"
+	solutionDir = "solution"
+	configFile  = "task.json"
+)
+
+const (
+	maxTasks       = 10_000
+	maxPromptBytes = 1 << 20
+	// maxArchiveBytes bounds a task that is one file, and a file of instances.
+	maxArchiveBytes = 256 << 20
+)
+
+// A Task is a repository, a prompt, and usually a check.
+type Task struct {
+	Name, Prompt string
+	config
+	// files is nil if the task has nothing but its prompt and a git repository.
+	files fs.FS
+}
+
+// config is a task's task.json.
+type config struct {
+	// Needs are the programs without which it is skipped.
+	Needs []string `json:"needs"`
+	// Git, unless empty, is a repository whose Commit the agent starts from.
+	Git    string `json:"git"`
+	Commit string `json:"commit"`
+}
+
+func (t *Task) has(part string) bool {
+	if t.files == nil {
+		return false
+	}
+	_, err := fs.Stat(t.files, part)
+	return err == nil
+}
+
+// Load returns the tasks in a folder, or the one at a path, or for "" rein's own.
+func Load(path string) ([]*Task, error) {
+	if path == "" {
+		own, _ := fs.Sub(builtIn, "tasks") // The name is valid.
+		return loadAll(own, "")
+	}
+	path, err := filepath.Abs(path)
+	if err != nil {
+		return nil, err
+	}
+	if _, err := os.Stat(filepath.Join(path, promptFile)); err == nil || strings.HasSuffix(path, ".txtar") {
+		task, err := load(os.DirFS(filepath.Dir(path)), filepath.Dir(path), filepath.Base(path))
+		return []*Task{task}, err
+	}
+	return loadAll(os.DirFS(path), path)
+}
+
+func loadAll(folder fs.FS, path string) (tasks []*Task, err error) {
+	entries, err := fs.ReadDir(folder, ".")
+	if err != nil {
+		return nil, fmt.Errorf("the tasks in %s cannot be listed: %w", path, errors.Unwrap(err))
+	}
+	for _, entry := range entries {
+		name := entry.Name()
+		if info, err := fs.Stat(folder, name); name[0] == '.' || err == nil && !info.IsDir() && !strings.HasSuffix(name, ".txtar") {
+			continue
+		}
+		task, err := load(folder, path, name)
+		if err != nil {
+			return nil, err
+		}
+		tasks = append(tasks, task)
+	}
+	if tasks == nil {
+		return nil, fmt.Errorf("%s holds no task: each is a folder, or a .txtar file, with %s, %s/ and %s", path, promptFile, repoDir, checkFile)
+	}
+	return tasks, checkNames(tasks)
+}
+
+func checkNames(tasks []*Task) error {
+	if len(tasks) > maxTasks {
+		return fmt.Errorf("there are more than %d tasks", maxTasks)
+	}
+	seen := map[string]bool{}
+	for _, task := range tasks {
+		if seen[task.Name] || !filepath.IsLocal(task.Name) || strings.ContainsAny(task.Name, `/\`) {
+			return fmt.Errorf("the task %.80q needs a name of its own that a file could have", task.Name)
+		}
+		seen[task.Name] = true
+	}
+	return nil
+}
+
+func load(folder fs.FS, path, name string) (_ *Task, err error) {
+	task := &Task{Name: strings.TrimSuffix(name, ".txtar")}
+	if task.Name == name {
+		task.files = os.DirFS(filepath.Join(path, name))
+	} else if task.files, err = unpack(folder, name); err != nil {
+		return nil, fmt.Errorf("the task %s: %w", name, err)
+	}
+	if err := task.read(); err != nil {
+		return nil, fmt.Errorf("the task %s: %w", filepath.Join(path, name), err)
+	}
+	if strings.HasPrefix(task.Git, ".") {
+		task.Git = filepath.Join(path, name, task.Git)
+	}
+	return task, nil
+}
+
+func unpack(folder fs.FS, name string) (fs.FS, error) {
+	data, err := readUpTo(folder, name, maxArchiveBytes)
+	if err != nil {
+		return nil, err
+	}
+	return txtar.FS(txtar.Parse(data))
+}
+
+func (t *Task) read() error {
+	prompt, err := readUpTo(t.files, promptFile, maxPromptBytes)
+	if t.Prompt = strings.TrimSpace(strings.TrimPrefix(string(prompt), "\ufeff")); err != nil || t.Prompt == "" {
+		return fmt.Errorf("it needs a %s that says what to do: %w", promptFile, cmp.Or(err, errors.New("it is empty")))
+	}
+	if t.has(configFile) {
+		data, err := readUpTo(t.files, configFile, jsonc.MaxBytes)
+		if err != nil {
+			return err
+		}
+		doc, err := jsonc.Parse(configFile, data)
+		if err != nil {
+			return err
+		}
+		if err := doc.Decode(&t.config); err != nil {
+			return err
+		}
+	}
+	if !t.has(checkFile) {
+		return fmt.Errorf("it needs a %s, which exits with 0 once the work is right", checkFile)
+	}
+	return nil
+}
+
+func readUpTo(folder fs.FS, name string, limit int64) ([]byte, error) {
+	info, err := fs.Stat(folder, name)
+	if err != nil {
+		return nil, err
+	} else if !info.Mode().IsRegular() || info.Size() > limit {
+		return nil, fmt.Errorf("%s must be a regular file of at most %d MiB", name, limit>>20)
+	}
+	return fs.ReadFile(folder, name)
+}
+
+// Select keeps the tasks whose names match one of some patterns, or all if there is none.
+func Select(tasks []*Task, patterns []string) ([]*Task, error) {
+	var chosen []*Task
+	for _, pattern := range patterns {
+		matched := false
+		for _, task := range tasks {
+			if matches, _ := filepath.Match(pattern, task.Name); matches {
+				if matched = true; !slices.Contains(chosen, task) {
+					chosen = append(chosen, task)
+				}
+			}
+		}
+		if !matched {
+			return nil, fmt.Errorf("no task matches %.80q: --list names them", pattern)
+		}
+	}
+	if patterns == nil {
+		return tasks, nil
+	}
+	return chosen, nil
+}
+
+// overlay copies one of the task's folders over another, if it has that. No link that the agent has left leads the copy astray.
+func (t *Task) overlay(part, onto string) error {
+	if !t.has(part) {
+		return nil
+	}
+	root, err := os.OpenRoot(onto)
+	if err != nil {
+		return err
+	}
+	defer root.Close()
+	return fs.WalkDir(t.files, part, func(path string, entry fs.DirEntry, err error) error {
+		name, isInside := strings.CutPrefix(path, part+"/")
+		switch {
+		case err != nil || !isInside:
+			return err
+		case entry.IsDir() && entry.Name() == ".git": // Its history may hold the solution.
+			return fs.SkipDir
+		case entry.IsDir():
+			return root.MkdirAll(name, 0o755)
+		}
+		return t.copyFile(path, root, name)
+	})
+}
+
+func (t *Task) copyFile(path string, root *os.Root, name string) error {
+	info, err := fs.Lstat(t.files, path)
+	if err = cmp.Or(err, root.RemoveAll(name)); err != nil {
+		return err
+	}
+	if info.Mode()&fs.ModeSymlink != 0 {
+		target, err := fs.ReadLink(t.files, path)
+		if err != nil {
+			return err
+		}
+		return root.Symlink(target, name)
+	} else if !info.Mode().IsRegular() {
+		return fmt.Errorf("%s is not a regular file", path)
+	}
+	from, err := t.files.Open(path)
+	if err != nil {
+		return err
+	}
+	defer from.Close()
+	to, err := root.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o644|info.Mode()&0o111)
+	if err != nil {
+		return err
+	}
+	_, err = io.Copy(to, from)
+	return errors.Join(err, to.Close())
+}
