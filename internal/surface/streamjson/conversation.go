@@ -132,11 +132,11 @@ func (c *Conversation) step() {
 	case <-c.mail.ready:
 		c.mail.take()()
 	case e, ok := <-events:
-		if _, isEnd := e.(rein.TurnEnded); ok {
+		if ok {
 			c.observe(e)
-			ok = !isEnd || c.isSettled
 		}
-		if !ok { // What the host says on seeing a result must find the turn over.
+		// What the host says on seeing a result must find the turn over. Only settling has many turns.
+		if _, isEnd := e.(rein.TurnEnded); !ok || isEnd && !c.isSettled {
 			c.stopWork()
 		}
 	case <-woken:

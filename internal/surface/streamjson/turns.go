@@ -15,13 +15,6 @@ import (
 	"github.com/rein/rein/internal/event"
 )
 
-// The states of a conversation.
-const (
-	idle           = "idle"
-	running        = "running"
-	requiresAction = "requires_action"
-)
-
 var errInterrupted = errors.New("the host asked for it")
 
 // An activity is one range over the session's events, on a goroutine of its own.
@@ -67,15 +60,14 @@ func (c *Conversation) isFree() bool { return !c.inTurn() && c.chores == 0 }
 
 // advance starts whatever is next, and reports false if nothing ever will be.
 func (c *Conversation) advance() bool {
-	for c.isFree() && c.life.Err() == nil {
-		if prompts := c.queue.next(); prompts != nil {
+	if c.isFree() {
+		switch prompts := c.queue.next(); {
+		case prompts != nil:
 			c.begin(prompts)
-		} else if c.isGone() {
+		case c.isGone():
 			return c.settle()
-		} else if c.session != nil && isClosed(c.session.Woken()) {
+		case c.session != nil && isClosed(c.session.Woken()):
 			c.start(&activity{isTurn: true}, c.session.Proceed)
-		} else {
-			break
 		}
 	}
 	if c.work == nil && c.session != nil {
@@ -253,46 +245,4 @@ func (c *Conversation) turnEnded(e rein.TurnEnded) {
 		c.send(m)
 	}
 	c.work.taken, c.hasFailed = nil, e.Err != nil
-}
-
-// tellOf says how a prompt stands, if the host has given it a uuid.
-func (c *Conversation) tellOf(p *prompt, state string) {
-	if p.id != "" && (c.session != nil || c.open()) {
-		c.send(object{"type": "command_lifecycle", "command_uuid": p.id, "state": state, "uuid": uuid.NewString(), "session_id": c.wire.SessionID})
-	}
-}
-
-// tellMode announces a mode that the host has not heard of.
-func (c *Conversation) tellMode() {
-	if mode := c.session.Status().Mode; mode != c.toldMode {
-		c.toldMode = mode
-		c.send(c.wire.system("status", object{"status": nil, "permissionMode": mode})...)
-	}
-}
-
-func (c *Conversation) tellState() {
-	if c.config.States == NoStates || c.session == nil {
-		return
-	}
-	if state := c.state(); state != c.toldState {
-		fields := object{"state": state}
-		if c.toldState = state; c.config.States == StatesForSDK {
-			fields["sdk_host_only"] = true
-		}
-		c.send(c.wire.system("session_state_changed", fields)...)
-	}
-}
-
-// state is idle only if no further turn is owed, since an SDK then closes the input.
-func (c *Conversation) state() string {
-	isAgent := func(job rein.Job) bool { return c.tasks[job.ID].kind == agentJob }
-	switch {
-	case slices.ContainsFunc(c.asks.open, func(a *ask) bool { return a.question != nil || a.request["subtype"] == "elicitation" }):
-		return requiresAction
-	case c.inTurn() && (!c.isSettled || c.toldState != idle):
-		return running
-	case c.queue.hasTurn(), slices.ContainsFunc(c.session.Status().Jobs, isAgent), isClosed(c.session.Woken()):
-		return running
-	}
-	return idle
 }
