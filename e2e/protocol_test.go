@@ -255,3 +255,12 @@ func TestProtocolDescribesAndChangesTheSession(t *testing.T) {
 	h.end().ok()
 	contains(t, string(h.model.Requests()[0].Raw)+w.read(w.transcript()), `"budget_tokens":2048`, "A new name")
 }
+
+func TestProtocolStructuredOutput(t *testing.T) {
+	h := newWorld(t).host(script{{scripted.Call("StructuredOutput", "n", 1)}, {scripted.Call("StructuredOutput", "n", 2)}})
+	h.post("initialize", "jsonSchema", object{"type": "object", "properties": object{"n": object{"type": "integer"}}})
+	h.prompt("One")
+	h.prompt("Two", "priority", "later")
+	h.end().ok()
+	h.same(h.all("result", "structured_output.n"), "1 2")
+}
