@@ -16,6 +16,7 @@ import (
 	"github.com/rein/rein/internal/core/subagent"
 	"github.com/rein/rein/internal/message"
 	"github.com/rein/rein/internal/provider"
+	"github.com/rein/rein/internal/state/team"
 	"github.com/rein/rein/internal/state/transcript"
 	"github.com/rein/rein/internal/tool/job"
 )
@@ -40,6 +41,8 @@ type crew struct {
 type member struct {
 	transcript.Meta
 	definition *subagent.Definition
+	// team is nil unless it is a teammate.
+	team *team.Team
 	// conversation is what it goes on from, if its transcript does not hold that.
 	conversation *transcript.Conversation
 	// resumed is true if it has worked before.
@@ -73,6 +76,9 @@ func (s *Session) delegate(ctx context.Context, definition *subagent.Definition,
 	}
 	m, err := s.newMember(ctx, definition, task)
 	if err != nil {
+		return subagent.Report{}, err
+	}
+	if m.team, err = s.teamFor(definition, task); err != nil {
 		return subagent.Report{}, err
 	}
 	return s.assign(ctx, m, task)
@@ -111,7 +117,10 @@ func newAgentID() string {
 
 // assign sets a member to work, and waits for it unless it is to work in the background.
 func (s *Session) assign(ctx context.Context, m *member, task subagent.Task) (subagent.Report, error) {
-	task.Background = (task.Background || m.definition.Background) && s.mayBackground()
+	if s.team.worker != nil {
+		return subagent.Report{}, errors.New("a teammate in a process of its own starts no agents")
+	}
+	task.Background = (task.Background || m.definition.Background || m.team != nil) && s.mayBackground()
 	life, stop := context.WithCancelCause(context.Background())
 	a := &assignment{member: m, caller: s, stop: stop, detach: make(chan struct{}), halted: make(chan struct{}), done: make(chan struct{})}
 	a.describe(task)
@@ -174,9 +183,16 @@ func (a *assignment) becomeJob() (outputFile string) {
 		if err := errors.Join(os.MkdirAll(s.outputDir, 0o700), os.WriteFile(outputFile, []byte(a.report.Text()+"\n"), 0o600)); err != nil {
 			a.report.Notes = append(a.report.Notes, fmt.Sprintf("The output file could not be written: %v.", err))
 		}
+		if a.team != nil && a.report.WorktreePath != "" { // Its mail cannot say that, since it leaves the team first.
+			s.jobs.Post(message.Reminder(a.Name + " has ended. " + strings.Join(a.report.Notes, " ")))
+		}
 		return a.report.Ended.Status, a.report.Summary()
 	}
-	s.jobs.Start(job.Job{ID: a.ID, Kind: "local_agent", CallID: a.CallID, Description: a.Description, OutputFile: outputFile, Awaited: true, Report: &a.report}, work)
+	j := job.Job{ID: a.ID, Kind: "local_agent", CallID: a.CallID, Description: a.Description, OutputFile: outputFile, Awaited: true, Report: &a.report}
+	if a.team != nil {
+		j.Awaited, j.Teammate = false, a.Name
+	}
+	s.jobs.Start(j, work)
 	return outputFile
 }
 
@@ -226,7 +242,7 @@ func (s *Session) findEnded(idOrName string) (*member, error) {
 	} else if why := s.whyTypeIsDenied(m.Type); why != "" {
 		return nil, errors.New(why)
 	}
-	m.Depth, m.resumed = s.depth()+1, true
+	m.Depth, m.resumed, m.team = s.depth()+1, true, nil
 	return m, nil
 }
 

@@ -48,6 +48,7 @@ func (s *Session) openChild(ctx context.Context, a *assignment) (*Session, error
 		c.openTools,
 		c.openShaper,
 		c.openSidechain,
+		c.takeSeat,
 	} {
 		if err := step(ctx, s.setup.Load(), c.options); err != nil {
 			return nil, errors.Join(err, c.Close())
@@ -147,7 +148,7 @@ func (s *Session) inheritModel(ctx context.Context, _ *setup.Setup, _ Options) e
 
 func (s *Session) inheritGate(context.Context, *setup.Setup, Options) error {
 	a := s.assignment
-	terms := permission.Terms{Name: a.report.Started.Name, ID: a.ID, Mode: permission.Mode(a.definition.Mode), NoGrants: a.definition.Tools != nil}
+	terms := permission.Terms{Name: a.report.Started.Name, ID: a.ID, Mode: permission.Mode(a.definition.Mode), NoGrants: a.definition.Tools != nil, Bubbles: a.team != nil}
 	terms.Narrowed, _ = permission.ParseMode(a.Mode)                 // The tool has checked it, and none narrows nothing.
 	terms.MemoryDir, _ = s.setup.Load().AgentMemoryDir(a.definition) // The error is told when its prompt is made.
 	s.gate = a.caller.gate.Child(terms)

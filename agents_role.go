@@ -36,7 +36,7 @@ type mainRole struct {
 // openRole comes after the gate, which guards the reading of definitions, and before all that uses it.
 func (s *Session) openRole(ctx context.Context, loaded *setup.Setup, options Options) error {
 	name, source, byUser := s.chooseRole(loaded, options)
-	if name == "" || serve.Asked(ctx) != nil {
+	if name == "" || serve.Asked(ctx) != nil || s.team.worker != nil {
 		return nil
 	}
 	found, err := s.catalog.current().Find(name)

@@ -136,6 +136,9 @@ func (s *Session) work(ctx context.Context, emit func(Event)) TurnEnded {
 	}
 	s.takeUpSkill(ctx)
 	s.prompt = []Block{message.Text(message.Defuse(s.assignment.report.Started.Prompt))}
+	if s.isTeammate() {
+		return s.serveTeam(ctx, emit)
+	}
 	for {
 		ended := s.agent.Run(ctx, nil, emit)
 		if ended.Err != nil || !s.awaitJob(ctx, emit) && s.takeNoMessages() {

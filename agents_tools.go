@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/rein/rein/internal/core/subagent"
+	"github.com/rein/rein/internal/core/teamwork"
 	"github.com/rein/rein/internal/safety/effect"
 	"github.com/rein/rein/internal/safety/permission"
 	"github.com/rein/rein/internal/state/settings"
@@ -23,7 +24,7 @@ func (s *Session) agentTools() []tool.Tool {
 		return nil
 	}
 	offered := slices.DeleteFunc(s.agentKinds(), func(d *subagent.Definition) bool { return s.whyTypeIsDenied(d.Name) != "" })
-	return []tool.Tool{subagent.Tool(offered, s.findDefinition, s.delegate), subagent.SendTool(s.sendToAgent)}
+	return []tool.Tool{subagent.Tool(offered, s.findDefinition, s.delegate), subagent.SendTool(s.sendMessage)}
 }
 
 func (s *Session) mayDelegate() bool {
@@ -78,6 +79,8 @@ func (s *Session) whyTypeIsDenied(name string) string {
 // admits reports whether the definitions of the agent, and of those above it, let it have a tool.
 func (s *Session) admits(t tool.Tool) bool {
 	switch {
+	case s.isTeammate() && teamwork.IsMembersTool(t.Name) && (s.isLead() || s.assignment.caller.passesOn(t)):
+		return true
 	case !s.definition().Admits(t):
 		return false
 	case s.isLead() || s.isForHook():

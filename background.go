@@ -44,19 +44,22 @@ func (s *Session) Woken() <-chan struct{} { return s.jobs.Woken() }
 // Settle finishes the background work of a session whose user has no more to
 // say. Each time that a job ends, the model gets a turn to respond. A job
 // without a time limit is taken for a server, and stopped after a short wait.
-// Before the first turn, it only waits for the hooks that run as the session opens.
+// A team's lead waits until no teammate works or has anything to claim, and a teammate
+// until that is so and the lead has gone. Before the first turn of any session but
+// a teammate's, it only waits for the hooks that run as the session opens.
 func (s *Session) Settle(ctx context.Context) iter.Seq[Event] {
 	return s.stream(ctx, func(ctx context.Context, emit func(Event)) {
 		s.awaitStart(ctx, emit)
-		for s.begun && s.awaitJob(ctx, emit) {
+		for (s.begun || s.isTeammate() && !s.options.Hosted) && s.awaitJob(ctx, emit) {
 			if ended := s.runTurn(ctx, emit, Input{}); ended.Err != nil {
 				break
 			}
 		}
 		s.backlog.divert(emit)
-		for _, j := range s.jobs.StopAll() {
+		for _, j := range slices.DeleteFunc(s.jobs.StopAll(), isTeammates) {
 			emit(Notice{Text: fmt.Sprintf("Stopped the background job %s, which was still running: %s", j.ID, j.Description)})
 		}
+		s.tellOfOpenTasks(emit)
 		for _, e := range s.jobs.Drain() {
 			if _, forModel := e.(UserMessage); !forModel {
 				emit(e)
@@ -65,25 +68,31 @@ func (s *Session) Settle(ctx context.Context) iter.Seq[Event] {
 	})
 }
 
+func isTeammates(j job.Job) bool { return j.Teammate != "" }
+
 // awaitJob reports whether a job has left a message for the model.
 func (s *Session) awaitJob(ctx context.Context, emit func(Event)) bool {
 	s.backlog.divert(emit)
 	defer s.backlog.divert(nil)
 	grace := time.After(s.serverGrace)
 	for told := false; ; told = true {
+		teamWorks, teamChanged := s.teamPending()
 		jobs, hasMessage, changed := s.jobs.Status()
-		if hasMessage || len(jobs) == 0 {
+		if jobs = slices.DeleteFunc(jobs, isTeammates); hasMessage || len(jobs) == 0 && !teamWorks {
 			return hasMessage
 		}
-		if !told {
+		if !told && teamWorks {
+			emit(Notice{Text: "Waiting for the team."})
+		} else if !told {
 			emit(Notice{Text: "Waiting for work in the background: " + jobs[0].Description})
 		}
 		deadline := grace
-		if slices.ContainsFunc(jobs, func(j job.Job) bool { return j.Awaited }) {
+		if teamWorks || slices.ContainsFunc(jobs, func(j job.Job) bool { return j.Awaited }) {
 			deadline = nil // It has a limit of its own.
 		}
 		select {
 		case <-changed:
+		case <-teamChanged:
 		case <-deadline:
 			return false
 		case <-ctx.Done():

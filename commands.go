@@ -87,6 +87,7 @@ func commands() []command {
 		{name: "export", arguments: "[FILE]", summary: "Save the session as Markdown or HTML", run: (*call).export},
 		{name: "tasks", arguments: "[stop ID]", summary: "List the tasks, background jobs and agents", run: (*call).listTasks},
 		{name: "agents", arguments: "[NAME | stop ID]", summary: "List the kinds of agent, and those at work", run: (*call).showAgents},
+		{name: "team", arguments: "[stop NAME]", summary: "Show the team's members, tasks and mail", run: (*call).describeTeam},
 
 		{name: "model", arguments: "[MODEL]", summary: "Show or change the model", run: (*call).model},
 		{name: "effort", arguments: "[LEVEL]", summary: "Show or change the effort", run: (*call).effort},

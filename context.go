@@ -175,6 +175,9 @@ func (s *Session) reannounce(history []*message.Message) []Block {
 	}
 	s.reminders = nil // Any that still wait are among the blocks below.
 	blocks := slices.Concat(s.missingEnvironment(history), s.briefing.Opening(history), s.reannounceSkills(history), s.servers.offer.Announce(history), s.isolation.reminders())
+	if m := s.membership(); m != nil {
+		blocks = append(blocks, m.Standing())
+	}
 	if facts != nil {
 		blocks = append(blocks, message.Reminder(strings.Join(facts, "\n")))
 	}

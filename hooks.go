@@ -70,6 +70,7 @@ func (s *Session) hookHost(loaded *setup.Setup) hook.Host {
 		HasUser: s.options.AskUser, Jobs: &s.jobs, Dir: s.workspace.Dir, Env: s.childEnv, Effort: s.published.effort, Policy: s.gate.Policy,
 		Refresh: func(ctx context.Context) { s.gate.Refresh(ctx, s.tell) },
 		Amend:   s.amendPermissions,
+		Refer:   refer[hook.Referral, hook.Answer](s, "fire"),
 		Model:   s.hookModel, Investigate: s.investigate, MainAgent: s.role.Name,
 		Book: s.bookSideRequest,
 		Save: func(text string) (string, error) { return s.saveOutput("h", ".txt", []byte(text)) },
@@ -232,7 +233,7 @@ func (s *Session) admitPrompt(ctx context.Context, prompt string, tell func(stri
 
 // admitTask fires TaskCreated or TaskCompleted.
 func (s *Session) admitTask(ctx context.Context, task *tasks.Task, completed bool) error {
-	e := hook.Event{Name: "TaskCreated", Fields: map[string]any{"task_id": task.ID, "task_subject": task.Subject, "task_description": task.Description}}
+	e := hook.Event{Name: "TaskCreated", Fields: s.withTeam(map[string]any{"task_id": task.ID, "task_subject": task.Subject, "task_description": task.Description})}
 	if completed {
 		e.Name = "TaskCompleted"
 	}

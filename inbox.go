@@ -39,7 +39,7 @@ func (in *inbox) takeReminders() []Block {
 	if s := (*Session)(in); s.isLead() {
 		style, diagnostics = s.styleChange(), s.languages.Drain()
 	}
-	reminders := slices.Concat(in.reminders, in.skills.Drain(), style, in.briefing.Drain(), diagnostics, in.hooks.Drain())
+	reminders := slices.Concat(in.reminders, in.skills.Drain(), style, in.briefing.Drain(), diagnostics, in.hooks.Drain(), (*Session)(in).teamNews())
 	if text := in.modeChange(); text != "" {
 		reminders = append(reminders, message.Reminder(text))
 	}

@@ -174,6 +174,9 @@ func (s *Session) serverNews() (events []Event) {
 	for _, text := range s.servers.hub.Notices() {
 		events = append(events, Notice{Text: text})
 	}
+	if s.team.coordinates { // It has none of their tools.
+		return events
+	}
 	for _, reminder := range s.servers.offer.Announce(s.agent.History()) {
 		events = append(events, injected(reminder))
 	}

@@ -13,9 +13,11 @@ import (
 
 	"github.com/rein/rein/internal/core/agent"
 	"github.com/rein/rein/internal/core/prompt"
+	"github.com/rein/rein/internal/core/teamwork"
 	"github.com/rein/rein/internal/environ"
 	"github.com/rein/rein/internal/extension/mcp/serve"
 	"github.com/rein/rein/internal/git"
+	"github.com/rein/rein/internal/link"
 	"github.com/rein/rein/internal/provider"
 	"github.com/rein/rein/internal/setup"
 	"github.com/rein/rein/internal/state/settings"
@@ -26,6 +28,13 @@ import (
 // the opening. SessionStart hooks run on after it, and the first turn waits for
 // them. The caller must close the session.
 func Open(ctx context.Context, options Options) (*Session, error) {
+	if line := link.From(ctx); line != nil {
+		return openWorker(ctx, line)
+	}
+	return open(ctx, options, nil)
+}
+
+func open(ctx context.Context, options Options, asWorker *worker) (*Session, error) {
 	if err := options.validate(); err != nil {
 		return nil, err
 	}
@@ -38,7 +47,7 @@ func Open(ctx context.Context, options Options) (*Session, error) {
 	go func() { status <- gitStatus(ctx, loaded, options, loaded.Repo, loaded.Root) }()
 
 	s := &Session{notices: loaded.Notices(), options: options, setup: &atomic.Pointer[setup.Setup]{}, amended: &atomic.Pointer[amendments]{}}
-	s.crew = &crew{lead: s}
+	s.crew, s.team.worker = &crew{lead: s}, asWorker
 	s.open, s.close = context.WithCancel(context.Background())
 	s.setup.Store(loaded)
 	s.agent = &agent.Agent{Inbox: (*inbox)(s), Ledger: &agent.Ledger{}, CallIDs: &agent.CallIDs{}}
@@ -50,6 +59,7 @@ func Open(ctx context.Context, options Options) (*Session, error) {
 	s.workspace = s.newWorkspace(loaded.Root)
 	for _, step := range []func(context.Context, *setup.Setup, Options) error{
 		s.openStored,
+		s.takeOrders,
 		s.openPlugins,
 		s.openSandbox,
 		s.openGate,
@@ -81,6 +91,9 @@ func Open(ctx context.Context, options Options) (*Session, error) {
 	}
 	if err == nil {
 		err = s.openTranscript(ctx, s.environment(loaded, gitState), options)
+	}
+	if err == nil {
+		err = s.openTeam(loaded, options)
 	}
 	if err != nil {
 		return nil, errors.Join(err, s.Close())
@@ -176,6 +189,9 @@ func (s *Session) environment(loaded *setup.Setup, status git.Status) prompt.Env
 	env.NoCoding, env.Lean, env.Apart = !s.style.KeepsCoding, s.builtIn.lean, s.options.SharedPrompt
 	if !s.options.Bare {
 		env.Project = prompt.Project(s.workspace.Dir(), s.workspace.Hides)
+	}
+	if s.team.coordinates {
+		env.Notes = append(env.Notes, teamwork.Coordinating)
 	}
 	if language := loaded.Settings.Text(settings.Language); language != "" {
 		env.Notes = append(env.Notes, fmt.Sprintf("Reply in this language: %.80s", language))

@@ -107,6 +107,13 @@ type Options struct {
 	// model and the rest. It beats the setting and a stored session's; "default" is none.
 	Agent string
 
+	// Team, unless empty, names a team that the session leads, and makes if need be.
+	// With Teammate it joins the team under that name instead, and claims its tasks:
+	// see [Session.Woken] and [Session.Settle]. docs/teams.md has the rest.
+	Team, Teammate string
+	// Coordinator leaves the session no tool that edits or runs a command, so that it only delegates.
+	Coordinator bool
+
 	// PermissionMode is default, acceptEdits, plan, auto, dontAsk or bypassPermissions.
 	PermissionMode string
 	// AllowBypass lets [Session.SetMode] choose bypassPermissions, though the session starts in another mode.
@@ -240,7 +247,7 @@ func (o *Options) validate() error {
 	case o.SessionID != "" && !isUUID(o.SessionID):
 		return fmt.Errorf("--session-id %.80q is not a UUID: give one like %s", o.SessionID, uuid.NewString())
 	}
-	return o.CustomModel.validate(o.FallbackModels)
+	return errors.Join(o.validateTeam(), o.CustomModel.validate(o.FallbackModels))
 }
 
 func (o *Options) flags() setup.Flags {

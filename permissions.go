@@ -61,6 +61,7 @@ func (s *Session) openGate(_ context.Context, loaded *setup.Setup, options Optio
 	s.gate = permission.NewGate(config, permission.Surroundings{
 		HasUser:     options.AskUser,
 		Approve:     options.Approve,
+		Refer:       refer[permission.Call, permission.Judgement](s, "judge"),
 		Reload:      s.reloader(loaded.Stamp, configure),
 		CheckMode:   func(mode permission.Mode) error { return s.setup.Load().CheckMode(mode) },
 		Save:        s.saveRules,

@@ -95,6 +95,9 @@ func (s *Session) resurveySandbox() string {
 
 // askHost asks the user about a host that no list names. Between turns nobody can be asked.
 func (s *Session) askHost(ctx context.Context, host string) (allowed bool) {
+	if w := s.team.worker; w != nil {
+		return w.askHost(ctx, host)
+	}
 	emit := s.emit.Load()
 	return emit != nil && s.gate.AskHost(ctx, host, *emit).Behavior == permission.Allow
 }

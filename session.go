@@ -63,6 +63,7 @@ type Session struct {
 	skills     *skill.Library
 	role       mainRole
 	catalog    *catalog
+	team       teaming
 	// commandSources are set while the session opens. Each is called from any
 	// goroutine, as often as a key is pressed, and must not wait.
 	commandSources []func() []addedCommand
@@ -140,6 +141,7 @@ func (s *Session) Close() (err error) {
 		defer s.turn.Unlock()
 		s.catchUp()
 		s.jobs.StopAll()
+		s.leaveTeam()
 		if s.transcript != nil {
 			if closeErr := s.transcript.Close(); closeErr != nil {
 				err = fmt.Errorf("the transcript is incomplete: %w", closeErr)

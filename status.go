@@ -66,7 +66,7 @@ type AgentStatus struct {
 	ID, CallID, Type, Name, Description, Model, Color, Transcript string
 	Background                                                    bool
 	Started                                                       time.Time
-	// Step is its latest call, such as "Read main.go", and Calls counts them.
+	// Step is its latest call, such as "Read main.go", or "idle" for a teammate that waits. Calls counts them.
 	Step    string
 	Calls   int
 	Usage   Usage
@@ -77,6 +77,8 @@ type AgentStatus struct {
 type published struct {
 	mu     sync.Mutex
 	status Status
+	// teamTasks follow the session's own in its status.
+	teamTasks []Task
 	// models are all that a budget must know the prices of.
 	models []*provider.Model
 	// first is the model with which the session opened, and firstReasoning how hard it was to think.
@@ -105,9 +107,12 @@ func (p *published) effort() string {
 // moves with each reply, shaping, rewind and end of a turn.
 func (s *Session) Status() Status {
 	s.published.mu.Lock()
-	status := s.published.status
+	status, shared := s.published.status, s.published.teamTasks
 	s.published.mu.Unlock()
-	status.Tasks = slices.Clone(status.Tasks)
+	if s.membership() == nil {
+		shared = nil
+	}
+	status.Tasks = slices.Concat(status.Tasks, shared)
 
 	policy := s.gate.Policy()
 	status.Mode, status.Root, status.Dir, status.AddedDirs = string(policy.Mode), s.workspace.Root, s.workspace.Dir(), slices.Clone(policy.Added)

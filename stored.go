@@ -293,6 +293,9 @@ func (s *Session) openCheckpoints(_ context.Context, loaded *setup.Setup, option
 	s.changes = &changes.Tracker{Root: loaded.Root, Session: s.open,
 		Writes: func(e effect.Effect) []string { return s.gate.Policy().Writes(e) },
 		Notice: s.notice}
+	if w := s.team.worker; w != nil {
+		s.changes.Elsewhere = w.watched
+	}
 	if !options.NoTranscript && (loaded.Settings.Bool(settings.Checkpoints, true) || loaded.Env.IsSet("CLAUDE_CODE_ENABLE_SDK_FILE_CHECKPOINTING")) {
 		s.changes.Store = loaded.Checkpoints(s.id, s.folders)
 		s.cleanups = append(s.cleanups, s.changes.Store.Close)

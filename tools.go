@@ -40,7 +40,9 @@ type builtIn struct {
 // openTools makes the built-in tools, and the first pool.
 func (s *Session) openTools(_ context.Context, loaded *setup.Setup, options Options) error {
 	config := shell.Config{OutputDir: s.outputDir, Sandbox: s.sandbox.box, NoBackground: loaded.Env.IsSet("CLAUDE_CODE_DISABLE_BACKGROUND_TASKS")}
-	config.Export = s.hooks.Export
+	if config.Export = s.hooks.Export; s.team.worker != nil {
+		config.Export = s.team.worker.exported
+	}
 	config.Show = func(callID, tail string) { s.tell(CallOutput{CallID: callID, Tail: tail}) }
 	var errs [4]error
 	config.DefaultTimeout, errs[0] = loaded.Env.Millis("BASH_DEFAULT_TIMEOUT_MS", 0)
@@ -70,7 +72,7 @@ func (s *Session) openTools(_ context.Context, loaded *setup.Setup, options Opti
 	bashTool.MaxResult, read.MaxResult, notebookEdit.Deferred = 4*max(config.MaxOutput, 30_000)+notes, tool.Exempt, true
 	tools := slices.Concat([]tool.Tool{
 		bashTool, read, files.Edit(), files.Write(), search.Glob(s.workspace), search.Grep(s.workspace), notebookEdit, s.jobs.StopTool(),
-	}, s.agentTools(), s.taskTools(), s.skillTools(), s.servers.hub.ResourceTools(), s.webTools(), s.worktreeTools(), s.languages.Tools(), plan.Tools(s.gate.Policy().PlanFile, options.AskUser || options.PermissionTool != ""), []tool.Tool{s.recallTool(), tool.Search(nil)})
+	}, s.agentTools(), s.taskTools(), s.teamTools(), s.skillTools(), s.servers.hub.ResourceTools(), s.webTools(), s.worktreeTools(), s.languages.Tools(), plan.Tools(s.gate.Policy().PlanFile, options.AskUser || options.PermissionTool != ""), []tool.Tool{s.recallTool(), tool.Search(nil)})
 	if options.AskUser {
 		tools = append(tools, ask.Tool())
 	}
@@ -97,6 +99,7 @@ func (s *Session) openTools(_ context.Context, loaded *setup.Setup, options Opti
 			return err
 		}
 	}
+	tools = s.fitToTeam(tools, loaded)
 	policy := s.gate.Policy()
 	if s.isFork() {
 		policy = s.assignment.caller.builtIn.policy
@@ -137,6 +140,9 @@ func (s *Session) openOutput(schema json.RawMessage) error {
 func (s *Session) assemblePool() {
 	own := slices.DeleteFunc(slices.Clone(s.builtIn.tools), func(t tool.Tool) bool { return isSearch(t) || s.builtIn.policy.DeniesTool(t.Name) })
 	foreign := append(s.servers.offer.Tools(), s.servers.private...) // The offer leaves out what is denied.
+	if s.team.coordinates {
+		foreign = nil
+	}
 	for _, tools := range [][]tool.Tool{own, foreign} {
 		for i := range tools {
 			tools[i] = s.languages.Watch(s.changes.Track(s.briefed(tools[i]), &s.jobs, s.folders))
@@ -157,7 +163,7 @@ func isSearch(t tool.Tool) bool { return t.Name == tool.SearchName }
 
 // taskTools returns the tools of the task list, which keep the status up to date.
 func (s *Session) taskTools() []tool.Tool {
-	tools := todo.Tools(s.tasks, func() todo.Store { return s.tasks }, s.admitTask)
+	tools := todo.Tools(s.tasks, s.taskList, s.admitTask)
 	for i := range tools {
 		tools[i] = tools[i].After(func(tool.Call, tool.Result) { s.publishTasks() })
 	}

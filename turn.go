@@ -137,7 +137,7 @@ func (s *Session) runTurn(ctx context.Context, emit func(Event), in Input) TurnE
 	}
 	s.reminders = append(s.reminders, in.quoted()...)
 	spentBefore := s.agent.Ledger.CostUSD()
-	ended := s.agent.Run(ctx, nil, emit)
+	ended := s.runLoop(ctx, emit)
 	s.hooks.TurnEnded(ctx, ended)
 	ended.Receipt = s.changes.Receipt(ended.Usage, ended.CostUSD()-spentBefore)
 	emit(ended)

@@ -33,6 +33,9 @@ func (s *Session) verify(ctx context.Context, answer string) agent.Verdict {
 	if command == "" && !byAgent || s.gate.Policy().Mode == permission.Plan || s.options.hasPerson() && !s.changes.Changed() {
 		return verdict
 	}
+	if s.awaitsTeammates() { // Their report brings another turn, whose end is checked.
+		return verdict
+	}
 	if command != "" {
 		verdict.Complaint, verdict.Err = s.runCheck(ctx, command, cmp.Or(time.Duration(given.Int(settings.VerifySeconds))*time.Second, defaultCheckTime))
 	}

@@ -62,7 +62,7 @@ func Text(text string) Block { return Block{Kind: KindText, Text: text} }
 func Reminder(text string) Block { return Text(Enclose("system-reminder", "\n"+text+"\n")) }
 
 var harnessTag = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(?i)<(\s*/?\s*(?:system-reminder|web-content|bash-(?:input|stdout|stderr)))`)
+	return regexp.MustCompile(`(?i)<(\s*/?\s*(?:system-reminder|web-content|teammate-(?:message|status|task)|bash-(?:input|stdout|stderr)))`)
 })
 
 // Enclose puts any text inside one of the harness's tags: that of a reminder, a web

@@ -22,6 +22,7 @@ type Model struct {
 	script   []Reply
 	side     func(*Request) Reply
 	branches []*Branch
+	rest     func(*Request) Reply
 	requests []*Request
 	forgets  bool
 	faults   []string
@@ -52,6 +53,13 @@ func (m *Model) AnswerSide(answer func(*Request) Reply) {
 	m.side = answer
 }
 
+// AnswerRest has answer reply to the requests that come after the end of their script.
+func (m *Model) AnswerRest(answer func(*Request) Reply) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	m.rest = answer
+}
+
 // Forget keeps no more requests, for a benchmark of memory.
 func (m *Model) Forget() {
 	m.mu.Lock()
@@ -80,11 +88,15 @@ func (m *Model) next(request *Request) Reply {
 		m.mu.Unlock()
 		return side(request)
 	}
-	defer m.mu.Unlock()
 	script, requests := m.scriptFor(request)
 	if !m.forgets {
 		*requests = append(*requests, request)
 	}
+	if rest := m.rest; fault == "" && len(*script) == 0 && rest != nil {
+		m.mu.Unlock()
+		return rest(request)
+	}
+	defer m.mu.Unlock()
 	if fault == "" && len(*script) == 0 {
 		fault = "the script has no more replies"
 	}

@@ -26,17 +26,39 @@ func (l *Ledger) Add(model *provider.Model, usage message.Usage) float64 {
 
 // AddWithFee is [Ledger.Add] for a request that costs more than its tokens.
 func (l *Ledger) AddWithFee(model *provider.Model, usage message.Usage, feeUSD float64) float64 {
+	cost := model.Price.Cost(usage) + feeUSD
+	l.Book(event.Spend{Model: model.Name, Usage: usage, CostUSD: cost, Window: model.Window, MaxOutput: model.MaxOutput}, 0)
+	return cost
+}
+
+// Book adds what has been priced already, and the replies that no loop of this process has counted.
+func (l *Ledger) Book(spent event.Spend, replies int64) {
+	l.replies.Add(replies)
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	i := slices.IndexFunc(l.spend, func(s event.Spend) bool { return s.Model == model.Name })
-	if i < 0 {
-		i = len(l.spend)
-		l.spend = append(l.spend, event.Spend{Model: model.Name, Window: model.Window, MaxOutput: model.MaxOutput})
+	if i := slices.IndexFunc(l.spend, func(s event.Spend) bool { return s.Model == spent.Model }); i >= 0 {
+		l.spend[i].Usage = l.spend[i].Usage.Plus(spent.Usage)
+		l.spend[i].CostUSD += spent.CostUSD
+	} else {
+		l.spend = append(l.spend, spent)
 	}
-	cost := model.Price.Cost(usage) + feeUSD
-	l.spend[i].Usage = l.spend[i].Usage.Plus(usage)
-	l.spend[i].CostUSD += cost
-	return cost
+}
+
+// A Tally is all that a ledger holds, and that the limits are held against.
+type Tally struct {
+	Spend   []event.Spend
+	Replies int64
+}
+
+// Tally returns the ledger's.
+func (l *Ledger) Tally() Tally { return Tally{l.Spend(), l.replies.Load()} }
+
+// Adopt replaces the ledger's tally by that of another, in which its own requests are booked.
+func (l *Ledger) Adopt(t Tally) {
+	l.replies.Store(t.Replies)
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.spend = t.Spend
 }
 
 // Spend returns the totals by model, in the order of first use.

@@ -34,6 +34,8 @@ const (
 type Tracker struct {
 	// Store is nil if checkpoints are off. Receipts then know only of the editing tools.
 	Store *checkpoint.Store
+	// Elsewhere, unless nil, runs each call under the watch of another process's tracker instead.
+	Elsewhere func(ctx context.Context, callID string, call tool.Call) tool.Result
 	// Root is the folder to which a receipt's paths are relative.
 	Root string
 	// Writes lists the paths that a shell command is known to change.
@@ -79,6 +81,8 @@ func (t *Tracker) Run(ctx context.Context, callID string, call tool.Call, jobs *
 	switch {
 	case call.Concurrent: // It only reads.
 		run()
+	case t.Elsewhere != nil:
+		return t.Elsewhere(ctx, callID, call)
 	case t.Store == nil:
 		action := checkpoint.Changed
 		if _, err := os.Lstat(call.Effect.Path); err != nil {

@@ -24,6 +24,8 @@ type Report struct {
 	Notes []string
 	// WorktreePath and WorktreeBranch say where its work is kept, if that is apart from the caller's.
 	WorktreePath, WorktreeBranch string
+	// Team is the name of the one that the agent has joined, if any.
+	Team string
 	// EndsTurn is true if the user has answered one of its questions by ending the turn.
 	EndsTurn bool
 }
@@ -65,6 +67,11 @@ func (r Report) Notification() string {
 func (r Report) Result() tool.Result {
 	started := r.Started
 	details := map[string]any{"agentId": started.ID, "agentType": started.Type, "description": started.Description, "prompt": started.Prompt}
+	if r.Team != "" {
+		details["status"], details["name"], details["team_name"] = "teammate_spawned", started.Name, r.Team
+		lines := append([]string{fmt.Sprintf("%s has joined the team %s, and is at work. You will be told when it is idle.", started.Name, r.Team)}, r.Notes...)
+		return tool.Text(strings.Join(append(lines, "agentId: "+started.ID), "\n"), details)
+	}
 	if r.Ended == nil {
 		details["status"], details["isAsync"], details["outputFile"] = "async_launched", true, r.OutputFile
 		lines := append([]string{"The agent is at work in the background. You will be told when it ends, so do not poll or repeat its work."}, r.Notes...)

@@ -37,6 +37,7 @@ type Task struct {
 	Type        string `json:"subagent_type"`
 	// Name is another way to address the agent than its id.
 	Name       string `json:"name"`
+	Team       string `json:"team_name"`
 	Model      string `json:"model"`
 	Effort     string `json:"effort"`
 	Mode       string `json:"mode"`
@@ -63,6 +64,7 @@ func Tool(offered []*Definition, find func(name string) *Definition, start Start
 			"subagent_type": {"type": "string"},
 			"run_in_background": {"type": "boolean", "description": "You are told when it ends"},
 			"name": {"type": "string", "description": "For SendMessage"},
+			"team_name": {"type": "string"},
 			"model": {"type": "string"},
 			"effort": {"type": "string"},
 			"mode": {"type": "string", "description": "A stricter permission mode"},
@@ -152,10 +154,10 @@ func SendTool(send func(context.Context, Message) (Delivery, error)) tool.Tool {
 	return tool.Tool{
 		Name:     SendName,
 		Deferred: true,
-		Description: "Send more to an agent that you started. One that is at work reads it before its next step. " +
+		Description: "Send more to an agent that you started, or to a member of your team. One that is at work reads it before its next step. " +
 			"One that has ended goes on in the background with all that it knew, and you are told when it ends.",
 		Schema: `{"type": "object", "required": ["to", "message"], "properties": {
-			"to": {"type": "string", "description": "Its id or name"},
+			"to": {"type": "string", "description": "Its id or name, or * for your whole team"},
 			"message": {"type": "string"},
 			"summary": {"type": "string", "description": "Unused"},
 			"notify_when_idle": {"type": "boolean", "description": "Unused"}}}`,

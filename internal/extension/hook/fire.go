@@ -44,6 +44,9 @@ type reply struct {
 
 // Fire runs the event's hooks side by side, and waits for those that are not async.
 func (r *Runner) Fire(ctx context.Context, e Event) (outcome Outcome) {
+	if r.refers(e.Name) {
+		outcome = r.refer(ctx, e)
+	}
 	chosen := r.choose(e)
 	if chosen == nil {
 		return outcome

@@ -37,6 +37,8 @@ type Host struct {
 	Refresh func(context.Context)
 	// Amend carries out one of a hook's updatedPermissions.
 	Amend func(event.PermissionUpdate) error
+	// Refer, unless nil, has another process's [Runner.Answer] run the hooks of the settings and the plugins.
+	Refer func(context.Context, Referral) (Answer, error)
 	// Model returns the named model, or the small one for "". Book is told what it cost.
 	Model func(ctx context.Context, name string) (*provider.Model, error)
 	Book  func(*provider.Model, message.Usage)
@@ -125,6 +127,9 @@ func New(host Host) *Runner {
 // Configure replaces the hooks of the settings and the plugins, and tells the
 // user of any fault that is new.
 func (r *Runner) Configure(config Config) {
+	if r.host.Refer != nil {
+		config.Definitions = nil
+	}
 	var handlers []*handler
 	for _, d := range config.Definitions {
 		for _, h := range parse(d) {
@@ -204,7 +209,7 @@ func (r *Runner) handlers(name string) []*handler {
 }
 
 // Has reports whether an event has any hook.
-func (r *Runner) Has(name string) bool { return len(r.handlers(name)) > 0 }
+func (r *Runner) Has(name string) bool { return len(r.handlers(name)) > 0 || r.refers(name) }
 
 // spawn runs work in the background, unless the runner is closed.
 func (r *Runner) spawn(work func()) bool {

@@ -86,7 +86,7 @@ func traitsOf(event string) traits {
 	case "TaskCompleted":
 		return known | judged | exitBlocks | neverFailsClosed
 	case "TeammateIdle":
-		return dormant | known | judged | exitBlocks | neverFailsClosed
+		return known | judged | blocks | neverFailsClosed
 	case "WorktreeCreate":
 		return known | exitBlocks | mustPass
 	case "WorktreeRemove":

@@ -14,6 +14,8 @@ type Terms struct {
 	Name, ID string
 	// Mode is the one that its definition asks for, and Narrowed the one that its call does.
 	Mode, Narrowed Mode
+	// Bubbles lets its questions reach the user from the background, whatever its mode.
+	Bubbles bool
 	// NoGrants leaves out the approvals that others have been given in the session.
 	NoGrants bool
 	// MemoryDir is where it may keep notes of its own, if anywhere.
@@ -50,7 +52,7 @@ func (g *Gate) reach() (inBackground, bubbles bool) {
 	}
 	parentInBackground, parentBubbles := h.parent.reach()
 	if h.inBackground.Load() {
-		return true, parentBubbles && (h.Mode == Bubble || h.Narrowed == Bubble)
+		return true, parentBubbles && (h.Bubbles || h.Mode == Bubble || h.Narrowed == Bubble)
 	}
 	return parentInBackground, parentBubbles
 }

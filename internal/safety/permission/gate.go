@@ -27,6 +27,8 @@ type Surroundings struct {
 	// Approve takes the user's place for all but a call's own choices. It does not
 	// race the classifier and the hooks, but gets what they leave open.
 	Approve func(context.Context, event.Question) event.Answer
+	// Refer has another process's [Gate.Judge] decide every call.
+	Refer func(context.Context, Call) (Judgement, error)
 	// Reload returns the new configuration if the settings have changed, and
 	// anything that the user should be told. Its Mode is ignored.
 	Reload func(context.Context) (config *Config, notices []string)
@@ -110,6 +112,9 @@ func (g *Gate) rebuild() {
 func (g *Gate) Check(ctx context.Context, call Call, emit func(event.Event)) Decision {
 	defer g.auto.forget(call.ID)
 	policy := g.refresh(ctx, emit)
+	if g.Refer != nil {
+		return g.refer(ctx, call)
+	}
 	d := policy.Decide(call)
 	if d.Behavior == Ask {
 		d = g.resolve(ctx, policy, call, d, emit)

@@ -25,9 +25,9 @@ type Call struct {
 	Hook       Behavior
 	HookReason string
 	// Rewrite, which may be nil, returns the call that another input would make.
-	Rewrite func(json.RawMessage) (Call, error)
+	Rewrite func(json.RawMessage) (Call, error) `json:"-"`
 	// Diff, which may be nil, and Choices go into a question. No rule looks at them.
-	Diff    func(context.Context) string
+	Diff    func(context.Context) string `json:"-"`
 	Choices []event.Choice
 }
 

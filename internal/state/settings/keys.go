@@ -25,6 +25,8 @@ const (
 	ModelOverrides      Key = "modelOverrides"
 	EffortLevel         Key = "effortLevel"
 	AlwaysThinking      Key = "alwaysThinkingEnabled"
+	Coordinator         Key = "coordinatorMode"
+	TeammateMode        Key = "teammateMode"
 	Language            Key = "language"
 	BashOutputMax       Key = "bashOutputMaxChars"
 	PlansDirectory      Key = "plansDirectory"
@@ -196,6 +198,8 @@ func specs() []spec {
 		{key: ModelOverrides, kind: table, doc: "Ids to send in place of model ids, for a gateway."},
 		{key: EffortLevel, kind: text, reach: anyFile, choices: []string{"low", "medium", "high", "xhigh", "max"}, doc: "How hard the model works."},
 		{key: AlwaysThinking, reach: anyFile, doc: "False turns thinking off where the model allows it."},
+		{key: Coordinator, doc: "The session only delegates: it has no tool that edits or runs a command, while its agents do."},
+		{key: TeammateMode, kind: text, choices: []string{"in-process", "process", "auto", "tmux", "iterm2"}, doc: "With process, each teammate that a lead starts is a process of its own. Any other value keeps it in the lead's."},
 		{key: Language, kind: text, reach: anyFile, doc: "The language of the model's replies."},
 		{key: BashOutputMax, kind: count, reach: anyFile, doc: "Characters of a command's output that the model sees (30000)."},
 		{key: PlansDirectory, kind: text, doc: "The folder of plan files (plans in rein's home)."},

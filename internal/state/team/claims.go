@@ -23,8 +23,8 @@ func (s *State) next(m Member) (free *tasks.Task) {
 	return free
 }
 
-// offer returns the task that an idle member would wake for, or nil.
-func (s *State) offer(m Member) *tasks.Task {
+// Offer returns the task that an idle member would wake for, or nil.
+func (s *State) Offer(m Member) *tasks.Task {
 	if m.Leaving || s.Held(m.Name) != nil {
 		return nil
 	}
@@ -56,7 +56,7 @@ func (seat *Seat) Claim(id string) (*tasks.Task, error) {
 // ClaimOffered is [Seat.Claim] for a teammate between turns. One that holds a
 // task, or is to shut down, gets none.
 func (seat *Seat) ClaimOffered() (*tasks.Task, error) {
-	return seat.claim(func(s *State, me Member) (*tasks.Task, error) { return s.offer(me), nil })
+	return seat.claim(func(s *State, me Member) (*tasks.Task, error) { return s.Offer(me), nil })
 }
 
 func (seat *Seat) claim(choose func(*State, Member) (*tasks.Task, error)) (claimed *tasks.Task, _ error) {

@@ -104,14 +104,19 @@ func (t *Team) isAlive(name string) bool {
 	return probe.Unlock() != nil
 }
 
+// CheckTeammateName is [CheckName], and also refuses the names that would mislead.
+func CheckTeammateName(name string) error {
+	if slices.Contains([]string{Lead, Outside, "user", "rein"}, strings.ToLower(name)) {
+		return fmt.Errorf("the name %s is reserved: choose another", name)
+	}
+	return CheckName(name)
+}
+
 // Join makes the caller a member, until it leaves or its process ends. It may
 // take the name, and the unread mail, of one that is gone.
 func (t *Team) Join(m Member) (*Seat, error) {
-	if err := CheckName(m.Name); err != nil {
+	if err := CheckTeammateName(m.Name); err != nil && m.Name != Lead {
 		return nil, err
-	}
-	if m.Name != Lead && slices.Contains([]string{Lead, Outside, "user", "rein"}, strings.ToLower(m.Name)) {
-		return nil, fmt.Errorf("the name %s is reserved: choose another", m.Name)
 	}
 	m.PID = os.Getpid()
 	seat := &Seat{Team: t, Who: m.Name, lock: t.lifeLock(m.Name)}
@@ -221,6 +226,7 @@ func (seat *Seat) Leave(how string) error {
 		seat.mu.Lock()
 		defer seat.mu.Unlock()
 		release()
+		seat.signal()
 	}
 	return errors.Join(err, unlockErr)
 }
@@ -268,4 +274,19 @@ func (s *State) unknown(name string) error {
 		return fmt.Errorf("it has no member %.80q, nor any other that lives", name)
 	}
 	return fmt.Errorf("it has no living teammate %.80q; its members are %s", name, strings.Join(living, ", "))
+}
+
+// Describe says in a few words how a member stands.
+func (s *State) Describe(m Member) string {
+	words := []string{m.Status}
+	if held := s.Held(m.Name); held != nil {
+		words = append(words, "holds "+tasks.Numbers(held))
+	}
+	if unread := len(s.MailFor(m.Name)); unread > 0 {
+		words = append(words, fmt.Sprint(unread, " unread"))
+	}
+	if m.Leaving {
+		words = append(words, "asked to shut down")
+	}
+	return strings.Join(words, ", ")
 }

@@ -142,7 +142,7 @@ func (s *State) Open() (count int) {
 // IsQuiet reports whether no teammate works, or has anything to wake for.
 func (s *State) IsQuiet() bool {
 	return !slices.ContainsFunc(s.Teammates(), func(m Member) bool {
-		return m.Status == Working || m.Status == Idle && (m.Leaving || s.MailFor(m.Name) != nil || s.offer(m) != nil)
+		return m.Status == Working || m.Status == Idle && (m.Leaving || s.MailFor(m.Name) != nil || s.Offer(m) != nil)
 	})
 }
 

@@ -8,6 +8,7 @@
 package team
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -20,9 +21,13 @@ import (
 	"time"
 
 	"github.com/gofrs/flock"
+
+	"github.com/rein/rein/internal/state/tasks"
 )
 
 const (
+	journalName = "team.jsonl"
+
 	maxNameBytes        = 40
 	maxDescriptionBytes = 2000
 
@@ -66,7 +71,7 @@ func at(home, name string) (*Team, error) {
 	if err := CheckName(name); err != nil {
 		return nil, err
 	}
-	return &Team{Name: name, home: home, journal: journal{path: filepath.Join(home, name, "team.jsonl")}, held: map[string]*flock.Flock{}}, nil
+	return &Team{Name: name, home: home, journal: journal{path: filepath.Join(home, name, journalName)}, held: map[string]*flock.Flock{}}, nil
 }
 
 // Create makes a team in the folder of all teams. It takes the place of one of
@@ -122,6 +127,23 @@ func Names(home string) (names []string, err error) {
 	return names, err
 }
 
+// LedBy returns the name of the team whose latest lead was a session, or "".
+func LedBy(home, session string) string {
+	names, _ := Names(home) // A session without its team is still of use.
+	for _, name := range names {
+		// Few teams mention it, and to open one takes its lock.
+		if text, _ := os.ReadFile(filepath.Join(home, name, journalName)); !bytes.Contains(text, []byte(session)) {
+			continue
+		}
+		if t, err := Open(home, name); err == nil {
+			if lead, _ := t.journal.state.Member(Lead); lead.Session == session {
+				return name
+			}
+		}
+	}
+	return ""
+}
+
 // Delete removes a team that has no living member, however damaged it is.
 func Delete(home, name string) error {
 	t, err := at(home, name)
@@ -169,11 +191,17 @@ func (t *Team) locked(work func() error) error {
 
 	before := t.journal.position
 	err := work()
-	if t.journal.position != before && t.changed != nil {
+	if t.journal.position != before {
+		t.signal()
+	}
+	return t.explain(err)
+}
+
+func (t *Team) signal() {
+	if t.changed != nil {
 		close(t.changed)
 		t.changed = nil
 	}
-	return t.explain(err)
 }
 
 // catchUp reads what others have written, and buries the members that have died.
@@ -217,6 +245,7 @@ func (t *Team) State() (*State, <-chan struct{}) {
 		t.changed = make(chan struct{})
 	}
 	s := *t.journal.state
-	s.Tasks, s.Members, s.Mail, s.Damage = slices.Clone(s.Tasks), slices.Clone(s.Members), slices.Clone(s.Mail), slices.Clone(s.Damage)
+	s.Tasks, s.Members, s.Mail = append([]*tasks.Task{}, s.Tasks...), append([]Member{}, s.Members...), append([]Message{}, s.Mail...)
+	s.Damage = slices.Clone(s.Damage)
 	return &s, t.changed
 }

@@ -137,6 +137,8 @@ func (f *runFlags) define(cmd *cobra.Command) {
 	in.text(&f.appendPromptFile, "append-system-prompt-file", "Add a `FILE` to it")
 	in.flag(&f.options.SharedPrompt, "exclude-dynamic-system-prompt-sections", "", "Move the folder, date and git state to the first message")
 
+	defineTeamFlags(cmd, &f.options)
+
 	in = section(cmd, "Session")
 	in.flag(&f.options.Continue, "continue", "c", "Go on with the latest session of this folder")
 	flags.StringVarP(&f.options.Resume, in.add("resume"), "r", "", "Go on with the `SESSION` that has this id or name, or pick one")

@@ -60,7 +60,7 @@ func (f *runFlags) run(cmd *cobra.Command, words []string) error {
 	if f.host.inputFormat == headless.StreamJSON {
 		return f.runHosted(ctx, options, words)
 	}
-	prompt, err := readPrompt(ctx, strings.Join(words, " "), os.Stdin)
+	prompt, err := readTask(ctx, options, strings.Join(words, " "))
 	if err != nil && (options.Agent == "" || !errors.Is(err, errNoPrompt)) { // The agent may bring one.
 		return err
 	}
@@ -71,6 +71,7 @@ func (f *runFlags) run(cmd *cobra.Command, words []string) error {
 		}
 		return err
 	}
+	f.output.Teammate = options.Teammate != ""
 	err = untilSignal(ctx, func() error {
 		ok, err := headless.Run(ctx, session, prompt, f.output)
 		if err != nil {

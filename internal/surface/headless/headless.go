@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io"
 	"iter"
+	"slices"
 	"strings"
 
 	"github.com/rein/rein"
@@ -47,6 +48,8 @@ type Output struct {
 	AgentText bool
 	// Scratch says that the session will not outlive the run, so no undo is offered.
 	Scratch bool
+	// Teammate says that the session is one, and so has work without a prompt.
+	Teammate bool
 }
 
 // Run sends a prompt, waits for what it leaves in the background, and reports
@@ -56,13 +59,17 @@ func Run(ctx context.Context, session *rein.Session, prompt string, out Output) 
 	p.progress = NewProgress(out.Stderr, out.Stderr.Width > 0 || out.Verbose && out.Format == Text)
 	p.progress.hidesUndo = out.Scratch
 	defer p.progress.Stop()
-	if err := p.print(session.Send(ctx, prompt)); err != nil {
-		return false, err
+	if prompt != "" || !out.Teammate {
+		err = p.print(session.Send(ctx, prompt))
 	}
-	if p.last.Err == nil {
-		if err := p.print(session.Settle(ctx)); err != nil {
-			return false, err
-		}
+	if err == nil && p.last.Err == nil {
+		err = p.print(session.Settle(ctx))
+	}
+	if err == nil && p.last.Stop == "" { // A reader waits for a result.
+		err = p.print(slices.Values([]rein.Event{rein.TurnEnded{Stop: event.Completed, Local: true, Text: "The team had nothing for this teammate to do."}}))
+	}
+	if err != nil {
+		return false, err
 	}
 	if out.Format == JSON && out.Verbose {
 		err = p.writeJSON(p.kept)

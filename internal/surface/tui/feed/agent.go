@@ -147,6 +147,9 @@ func Step(a rein.AgentStatus) string { return cmp.Or(a.Step, "Waiting for the mo
 // working draws an agent at work, with its step on a second row if there is room for that.
 func (l Look) working(a rein.AgentStatus, mark string, now time.Time, twoRows bool) []string {
 	c := &call{tool: "Agent", agent: &agent{AgentStarted: rein.AgentStarted{Name: a.Name, Description: a.Description, Color: a.Color}}}
+	if a.Step == "idle" { // A teammate between its turns.
+		mark = "·"
+	}
 	if !twoRows {
 		c.agent.Description = cmp.Or(a.Step, a.Description)
 	}

@@ -1,0 +1,184 @@
+package rein
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"sync/atomic"
+
+	"github.com/rein/rein/internal/core/subagent"
+	"github.com/rein/rein/internal/environ"
+	"github.com/rein/rein/internal/link"
+	"github.com/rein/rein/internal/message"
+	"github.com/rein/rein/internal/safety/permission"
+	"github.com/rein/rein/internal/setup"
+	"github.com/rein/rein/internal/state/team"
+	"github.com/rein/rein/internal/tool"
+)
+
+// This file is a session in a process that a lead has started. See team_process.go.
+
+// A worker is such a session's tie to its lead.
+type worker struct {
+	*link.Line
+	orders
+	exports atomic.Pointer[environ.Env]
+	// deny and ask are the lead's rules as of the last update, and stop ends the work. The turn guards them.
+	deny, ask []string
+	stop      context.CancelCauseFunc
+}
+
+// openWorker opens the session that the lead asks for, and tells it how that went.
+func openWorker(ctx context.Context, line *link.Line) (s *Session, err error) {
+	given, err := link.Ask[orders](ctx, line, "orders", nil)
+	if err != nil {
+		return nil, err
+	}
+	f := given.Flags
+	s, err = open(ctx, Options{
+		Dir: f.Dir, AddDirs: f.AddDirs, PluginDirs: f.PluginDirs, Settings: f.Settings, SettingSources: f.SettingSources, Trust: f.Trust, Bare: f.Bare,
+		Sandbox: f.Sandbox, DisallowedTools: f.DisallowedTools, MCPConfig: f.MCPConfig, StrictMCPConfig: f.StrictMCPConfig,
+		Model: given.Models[0], FallbackModels: given.Models[1:], Betas: given.Betas, MaxWindow: given.MaxWindow, Tools: given.Selected, Skills: given.Skills,
+		NoCommands: given.NoCommands, Team: given.Team, Teammate: given.Name,
+		// The lead's side has the mode, the system prompt and the transcript.
+		PermissionMode: string(permission.Default), SystemPrompt: new(""), NoTranscript: true,
+	}, &worker{Line: line, orders: given})
+	if err != nil {
+		return nil, errors.Join(err, line.Tell("joined", err.Error()))
+	}
+	line.Work = s.workForLead
+	_ = line.Tell("joined", "") // If the line is cut, the work ends at once.
+	return s, nil
+}
+
+// takeOrders is the step of opening that follows the choice of an id and of files.
+func (s *Session) takeOrders(context.Context, *setup.Setup, Options) error {
+	if w := s.team.worker; w != nil {
+		s.cleanups = nil // The folder of output is the lead's, and stays.
+		s.id, s.outputDir = w.SessionID, w.OutputDir
+		s.workspace.SetDir(w.Dir)
+	}
+	return nil
+}
+
+// joinAsOrdered is a worker's [Session.openTeam].
+func (s *Session) joinAsOrdered(loaded *setup.Setup) error {
+	w := s.team.worker
+	s.agent.System, s.agent.Reasoning, s.agent.Limits, s.agent.Verify = w.System, w.Reasoning, w.Limits, nil
+	s.reminders = nil // The lead's side has what opens the conversation, and has told the user of any fault.
+	s.Notices()
+	t, err := team.Open(loaded.Home.Teams(), w.Team)
+	if err != nil {
+		return err
+	}
+	return s.joinTeam(t, team.Member{Name: w.Name, Status: team.Working, Type: w.Type, Session: w.AgentID})
+}
+
+// keeps reports whether a worker has a tool. It has no agents, which the lead's side would not know of.
+func (w *worker) keeps(t tool.Tool) bool {
+	return w == nil || t.Name != subagent.ToolName && slices.Contains(w.Tools, t.Name)
+}
+
+func (s *Session) workForLead(ctx context.Context) {
+	w := s.team.worker
+	ctx, w.stop = context.WithCancelCause(ctx)
+	defer w.stop(nil)
+	var last TurnEnded
+	for range s.stream(ctx, func(ctx context.Context, own func(Event)) { //nolint:revive // The events go to the lead as they are emitted.
+		emit := func(e Event) {
+			own(e)
+			if packed := link.Pack(e); packed != (link.Event{}) {
+				if err := w.Tell("event", packed); err != nil { // What the lead cannot book must not be spent.
+					w.stop(err)
+				}
+			}
+		}
+		s.emit.Store(&emit)
+		s.settleTools(ctx)
+		s.prompt = []Block{message.Text(message.Defuse(w.Prompt))}
+		last = s.serveTeam(ctx, emit)
+	}) {
+	}
+	ended := ending{Stop: last.Stop, Text: last.Text}
+	if last.Err != nil {
+		ended.Err = last.Err.Error()
+	}
+	_ = w.Tell("ended", ended) // A lead that has gone needs no word.
+}
+
+// followLead takes up the lead's spending and rules, and returns what it has for the model.
+func (s *Session) followLead() []Block {
+	w := s.team.worker
+	if w == nil {
+		return nil
+	}
+	u, err := link.Ask[update](s.open, w.Line, "update", nil)
+	if err == nil {
+		err = errors.Join(s.followRules(permission.Deny, &w.deny, u.Deny), s.followRules(permission.Ask, &w.ask, u.Ask))
+	}
+	if err != nil {
+		w.stop(err)
+		return nil
+	}
+	s.agent.Ledger.Adopt(u.Tally)
+	s.agent.Limits.BudgetUSD = u.BudgetUSD
+	w.exports.Store(&u.Exports)
+	if !slices.Equal(u.Added, s.amended.Load().folders) {
+		s.amended.Store(&amendments{folders: u.Added})
+	}
+	return u.Messages
+}
+
+// followRules adds those of the lead's rules that no file or flag holds.
+func (s *Session) followRules(behavior permission.Behavior, known *[]string, all []string) error {
+	if slices.Equal(*known, all) {
+		return nil
+	}
+	*known = all
+	config, err := s.setup.Load().Permissions()
+	if err != nil {
+		return err
+	}
+	written := ruleTexts(map[permission.Behavior][]permission.Rule{permission.Deny: config.Deny, permission.Ask: config.Ask}[behavior])
+	return s.gate.AmendRules(behavior, func([]string) []string {
+		return slices.DeleteFunc(slices.Clone(all), func(text string) bool { return slices.Contains(written, text) })
+	})
+}
+
+// refer returns the way in which a worker's gate or hooks reach the lead's, and nil for any other session.
+func refer[In, Out any](s *Session, method string) func(context.Context, In) (Out, error) {
+	if s.team.worker == nil {
+		return nil
+	}
+	return func(ctx context.Context, in In) (Out, error) {
+		return link.Ask[Out](ctx, s.team.worker.Line, method, located[In]{s.workspace.Dir(), in})
+	}
+}
+
+// exported returns an environment with what the lead's hooks have exported.
+func (w *worker) exported(env environ.Env) environ.Env {
+	if exports := w.exports.Load(); exports != nil {
+		return env.With(*exports...)
+	}
+	return env
+}
+
+// watched runs a call between the lead's checkpoints.
+func (w *worker) watched(ctx context.Context, callID string, call tool.Call) tool.Result {
+	steady := context.WithoutCancel(ctx) // A watch that has begun must be ended.
+	if _, err := link.Ask[any](steady, w.Line, "watch", watch{CallID: callID, Effect: call.Effect}); err != nil {
+		return tool.Failf("Not run: %v.", err)
+	}
+	result := call.Run(ctx, callID)
+	ended := watch{CallID: callID, IsError: result.IsError}
+	if details, ok := result.Details.(interface{ ExitCode() *int }); ok {
+		ended.ExitedAs = details.ExitCode()
+	}
+	_, _ = link.Ask[any](steady, w.Line, "watched", ended) // Without the lead, the work ends anyway.
+	return result
+}
+
+func (w *worker) askHost(ctx context.Context, host string) bool {
+	allowed, err := link.Ask[bool](ctx, w.Line, "host", host)
+	return allowed && err == nil
+}
