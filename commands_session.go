@@ -54,7 +54,12 @@ func (c *commandCall) doctor() (string, error) {
 	p, text := c.printer()
 	flags := c.setup.Load().Flags
 	flags.Dir = c.workspace.Root
-	setup.Diagnose(c.ctx, flags, c.agent.Models[0].Name, p.Check)
+	model := c.agent.Models[0].Name
+	setup.Diagnose(c.ctx, flags, model, func(check setup.Check) {
+		if check.Subject != "model" || !c.options.CustomModel.is(model) { // Only the program can connect to that.
+			p.Check(check)
+		}
+	})
 	return text.String(), nil
 }
 

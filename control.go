@@ -151,7 +151,9 @@ func (s *Session) Models() (choices []ModelChoice) {
 	}
 	if models, err := s.setup.Load().Models(); err == nil { // SetModel says what is wrong with the catalogue.
 		for _, offered := range models.Offered() {
-			add(offered.Name, offered.ID, offered.Info)
+			if !s.options.CustomModel.standsFor(offered.Name) {
+				add(offered.Name, offered.ID, offered.Info)
+			}
 		}
 	}
 	p := &s.published

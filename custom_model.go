@@ -123,9 +123,12 @@ func (m *CustomModel) validate(fallbacks []string) error {
 	return nil
 }
 
-// standsFor reports whether there is a custom model, and a name means it.
+// is reports whether there is a custom model with a full name.
+func (m *CustomModel) is(name string) bool { return m != nil && name == m.fullName() }
+
+// standsFor reports whether there is one, and a name means it.
 func (m *CustomModel) standsFor(name string) bool {
-	return m != nil && (name == m.fullName() || !strings.Contains(name, "/"))
+	return m.is(name) || m != nil && !strings.Contains(name, "/")
 }
 
 // connectModel is [setup.Models.Connect] in a session that may have a custom model.
@@ -182,7 +185,7 @@ func (m *CustomModel) ask(ctx context.Context, asked *provider.Request, stream f
 	if err == nil {
 		return inprocess.Reply(reply), nil
 	}
-	failure := &provider.Error{Class: provider.Invalid, Message: validText(m.fullName() + ": " + err.Error())}
+	failure := &provider.Error{Class: provider.Invalid, Message: validText(fmt.Sprintf("%s: %v", m.fullName(), err))}
 	if known, ok := errors.AsType[*ModelError](err); ok && known != nil {
 		failure = provider.BodyError(known.Status, []byte(known.Message))
 		failure.RetryAfter = known.RetryAfter

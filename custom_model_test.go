@@ -75,6 +75,7 @@ func TestACustomModelsFailureEndsOnlyTheTurn(t *testing.T) {
 		"custom/mine: the GPU": failing(mine),
 		"401 who?":             failing(&rein.ModelError{Status: 401, Message: "who?"}),
 		"panic: boom":          func(context.Context, rein.ModelRequest) (rein.ModelReply, error) { panic("boom") },
+		"custom/mine: <nil>":   failing((*rein.ModelError)(nil)),
 		`of the kind ""`:       replying(rein.Block{Text: "no kind"}),
 	} {
 		session, _, _ := open(t, rein.Options{CustomModel: inOrder(first, fine)})
@@ -133,6 +134,9 @@ func TestNothingGoesPastACustomModelUnlessItsProviderIsNamed(t *testing.T) {
 	isOthers := func(side rein.SideRequest) bool { return side.Model != "custom/mine" }
 	if sides := eventsOf[rein.SideRequest](events); len(sides) != 2 || slices.ContainsFunc(sides, isOthers) || len(events.end().Spend) != 1 {
 		t.Errorf("%+v, %+v", sides, events.end())
+	}
+	if offered := session.Models(); len(offered) != 1 || strings.Contains(play(session.Send(t.Context(), "/doctor")).end().Text, "not a provider") {
+		t.Errorf("the models are %+v, or /doctor does not know this one", offered)
 	}
 	play(session.Send(t.Context(), "/model anthropic/claude-haiku-4-5"))
 	if ended := play(session.Send(t.Context(), "Again")).end(); ended.Text != "Theirs" {

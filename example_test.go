@@ -26,7 +26,7 @@ func Example() {
 		AllowedTools: []string{"Edit"},
 	})
 	if err != nil {
-		log.Fatal(err)
+		log.Panic(err)
 	}
 	defer session.Close()
 
@@ -106,7 +106,7 @@ func ExampleCustomModel() {
 	}
 	session, err := rein.Open(ctx, rein.Options{Dir: project, Env: []string{"HOME=" + home}, CustomModel: parrot})
 	if err != nil {
-		log.Fatal(err)
+		log.Panic(err)
 	}
 	defer session.Close()
 
@@ -137,7 +137,7 @@ func ExampleOpen_resume() {
 	for range 2 {
 		session, err := rein.Open(ctx, options)
 		if err != nil {
-			log.Fatal(err)
+			log.Panic(err)
 		}
 		for e := range session.Send(ctx, "Count") {
 			if e, ok := e.(rein.TurnEnded); ok {
@@ -145,7 +145,7 @@ func ExampleOpen_resume() {
 			}
 		}
 		if err := session.Close(); err != nil {
-			log.Fatal(err)
+			log.Panic(err)
 		}
 		options.Resume = session.ID()
 	}
@@ -161,18 +161,18 @@ func ExampleSession_Rewind() {
 	session, err := rein.Open(ctx, rein.Options{Dir: project, Env: []string{"HOME=" + home}, PermissionMode: "acceptEdits",
 		CustomModel: callOnce("Write", `{"file_path": "draft.txt", "content": "A first try\n"}`)})
 	if err != nil {
-		log.Fatal(err)
+		log.Panic(err)
 	}
 	defer session.Close()
 	for e := range session.Send(ctx, "Write a draft") {
 		if e, ok := e.(rein.TurnEnded); ok && e.Err != nil {
-			log.Fatal(e.Err)
+			log.Panic(e.Err)
 		}
 	}
 
 	report, err := session.Rewind(ctx, rein.RewindRequest{})
 	if err != nil {
-		log.Fatal(err)
+		log.Panic(err)
 	}
 	_, err = os.Stat(filepath.Join(project, "draft.txt"))
 	fmt.Printf("undid %q; the file is gone: %t\n", report.Prompt.Text, errors.Is(err, os.ErrNotExist))
@@ -184,7 +184,7 @@ func scratch() (project, home string, cleanUp func()) {
 	project, projectErr := os.MkdirTemp("", "project")
 	home, homeErr := os.MkdirTemp("", "home")
 	if err := errors.Join(projectErr, homeErr); err != nil {
-		log.Fatal(err)
+		log.Panic(err)
 	}
 	return project, home, func() { os.RemoveAll(project); os.RemoveAll(home) }
 }
@@ -208,7 +208,7 @@ func answer(options rein.Options) (text string) {
 	options.Dir, options.Env = project, []string{"HOME=" + home}
 	session, err := rein.Open(ctx, options)
 	if err != nil {
-		log.Fatal(err)
+		log.Panic(err)
 	}
 	defer session.Close()
 	for e := range session.Send(ctx, "Go") {

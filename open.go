@@ -176,7 +176,7 @@ func (s *Session) connect(ctx context.Context, name string) (*provider.Model, er
 func (s *Session) checkPriced(model *provider.Model, budgetUSD float64) error {
 	if model.Price == nil && budgetUSD > 0 {
 		place := s.setup.Load().CatalogueFile()
-		if m := s.options.CustomModel; m != nil && model.Name == m.fullName() {
+		if s.options.CustomModel.is(model.Name) {
 			place = "CustomModel.Price"
 		}
 		return fmt.Errorf("--max-budget-usd cannot be kept, since the price of %s is unknown: give it one in %s, or use --max-turns", model.Name, place)
