@@ -71,6 +71,7 @@ const (
 	Refused         = event.Refused         // the model declined
 	Stuck           = event.Stuck           // one call kept failing in the same way
 	CheckFailed     = event.CheckFailed     // the check of [Options.Verify] still fails, or cannot be made
+	BadOutput       = event.BadOutput       // no answer fitted Options.OutputSchema
 	StoppedByHook   = event.StoppedByHook   // a hook ended the turn or blocked the prompt
 	APIError        = event.APIError        // the model failed, and recovery did not help
 	AbortedStream   = event.AbortedStream   // interrupted while the model replied
