@@ -99,10 +99,10 @@ func (s *Session) agentModel(ctx context.Context, definition *subagent.Definitio
 		return nil, fmt.Errorf("a call cannot choose another provider than the session's, as %.80q does: leave the model out", asked)
 	}
 	usable := func(name string) string {
-		if strings.Contains(name, "/") || name == "inherit" || strings.HasPrefix(own.Name, "claude-") {
+		if name == "inherit" {
 			return name
 		}
-		return ""
+		return setup.Beside(own.Name, name)
 	}
 	name := cmp.Or(loaded.Env.Get("CLAUDE_CODE_SUBAGENT_MODEL"), usable(asked), usable(definition.Model), loaded.Settings.Text(settings.SubagentModel))
 	if name == "" || name == "inherit" {

@@ -114,10 +114,11 @@ func (r *mainRole) tune(options Options) Options {
 
 // takeRoleModel follows one of Anthropic's names only in a session that would use Anthropic anyway.
 func (s *Session) takeRoleModel(ctx context.Context, options Options) error {
-	if s.role.Model == "" || options.Model != "" || !strings.HasPrefix(s.agent.Models[0].Name, "claude-") {
+	own := s.agent.Models[0].Name
+	if s.role.Model == "" || options.Model != "" || !setup.IsClaude(own) {
 		return nil
 	}
-	model, err := s.connect(ctx, s.role.Model)
+	model, err := s.connect(ctx, setup.Beside(own, s.role.Model))
 	if err != nil {
 		return fmt.Errorf("the model of the agent %s: %w", s.role.Name, err)
 	}

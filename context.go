@@ -11,7 +11,6 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-	"sync"
 
 	"github.com/rein/rein/internal/core/briefing"
 	"github.com/rein/rein/internal/core/compact"
@@ -33,14 +32,6 @@ func (s *Session) openBriefing(_ context.Context, loaded *setup.Setup, _ Options
 	skips := func(scope settings.Scope) bool {
 		return loaded.Flags.Bare || loaded.InstructionScopes != nil && !slices.Contains(loaded.InstructionScopes, scope)
 	}
-	main := s.agent.Models[0]
-	smallModel := sync.OnceValues(func() (*provider.Model, error) {
-		name := loaded.Settings.Text(settings.SmallModel)
-		if name == "" && !strings.HasPrefix(main.Name, "claude-") {
-			return main, nil
-		}
-		return s.connect(s.open, cmp.Or(name, "haiku"))
-	})
 	config := briefing.Config{
 		Root: loaded.Root, TrustKey: loaded.TrustKey, Home: s.gate.Policy().Home, ConfigDir: string(loaded.Home), ManagedDir: loaded.Sources.ManagedDir,
 		SkipUser: skips(settings.User), SkipProject: skips(settings.Project), SkipLocal: skips(settings.Local),
@@ -53,7 +44,7 @@ func (s *Session) openBriefing(_ context.Context, loaded *setup.Setup, _ Options
 		config.AddedDirs = s.gate.Policy().Added
 	}
 	if config.NoMemoryAccount = s.isLean(); s.isLead() {
-		s.smallModel = smallModel
+		s.smallModel = s.chooseSmallModel
 	} else { // The user's notes are the main conversation's to keep.
 		config.MemoryDir, config.Loaded = "", nil
 		if s.assignment.definition.NoInstructions {

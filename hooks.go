@@ -12,7 +12,6 @@ import (
 
 	"github.com/rein/rein/internal/event"
 	"github.com/rein/rein/internal/extension/hook"
-	"github.com/rein/rein/internal/provider"
 	"github.com/rein/rein/internal/setup"
 	"github.com/rein/rein/internal/state/settings"
 	"github.com/rein/rein/internal/state/tasks"
@@ -76,13 +75,6 @@ func (s *Session) hookHost(loaded *setup.Setup) hook.Host {
 		Save: func(text string) (string, error) { return s.saveOutput("h", ".txt", []byte(text)) },
 		Emit: s.tellOfHook, Notice: s.notice,
 	}
-}
-
-func (s *Session) hookModel(ctx context.Context, name string) (*provider.Model, error) {
-	if name == "" {
-		return s.smallModel()
-	}
-	return s.connect(ctx, name)
 }
 
 func (s *Session) tellOfHook(e Event) {

@@ -153,7 +153,7 @@ func (s *Session) openModels(ctx context.Context, loaded *setup.Setup, options O
 	limits := agent.Limits{MaxTurns: options.MaxTurns}
 	limits.Retries, retriesErr = loaded.Env.Int("CLAUDE_CODE_MAX_RETRIES", provider.DefaultRetries)
 	limits.OutputTokens, outputErr = loaded.Env.Int("CLAUDE_CODE_MAX_OUTPUT_TOKENS", 0)
-	s.agent.Limits = limits
+	s.agent.Limits, s.agent.StandIn = limits, s.planner()
 	s.agent.Reasoning, reasoningErr = options.reasoning(loaded, s.notice)
 	return cmp.Or(retriesErr, outputErr, reasoningErr)
 }

@@ -79,15 +79,16 @@ func (s *Session) openGate(_ context.Context, loaded *setup.Setup, options Optio
 // openClassifier makes auto mode's judge. It listens in every mode, since the
 // session may come to auto later.
 func (s *Session) openClassifier(ctx context.Context, loaded *setup.Setup, _ Options) error {
-	model := s.agent.Models[0]
+	model, follow := s.agent.Models[0], s.mainModel
 	if name := loaded.Settings.Text(settings.AutoModel); name != "" && serve.Asked(ctx) == nil {
 		var err error
 		if model, err = s.connect(ctx, name); err != nil {
 			return fmt.Errorf("%s: %w", settings.AutoModel, err)
 		}
+		follow = nil
 	}
 	s.classifierConfig = classifier.Config{
-		Model: model, Book: s.bookSideRequest,
+		Model: model, Follow: follow, Book: s.bookSideRequest,
 		Root: loaded.Root, Folders: s.gate.Policy().Added,
 		Environment: loaded.Settings.List(settings.AutoEnvironment),
 		Allow:       loaded.Settings.List(settings.AutoAllow),

@@ -67,7 +67,7 @@ type Session struct {
 	// commandSources are set while the session opens. Each is called from any
 	// goroutine, as often as a key is pressed, and must not wait.
 	commandSources []func() []addedCommand
-	// smallModel connects, once, to the model for small jobs.
+	// smallModel returns the model for small jobs.
 	smallModel func() (*provider.Model, error)
 	servers    servers
 	builtIn    builtIn

@@ -17,6 +17,7 @@ import (
 	"github.com/rein/rein/internal/plain"
 	"github.com/rein/rein/internal/provider"
 	"github.com/rein/rein/internal/safety/permission"
+	"github.com/rein/rein/internal/setup"
 	"github.com/rein/rein/internal/state/settings"
 )
 
@@ -42,7 +43,7 @@ func (s *Session) launch(ctx context.Context, opened *skill.Opened, arguments st
 	}
 	var model *provider.Model
 	if err = s.checkSkillModel(opened); err == nil && opened.Model != "" {
-		model, err = s.connect(ctx, opened.Model)
+		model, err = s.connect(ctx, setup.Beside(s.agent.Models[0].Name, opened.Model))
 	}
 	if err != nil {
 		model = nil
@@ -96,7 +97,7 @@ func (s *Session) checkSkillModel(opened *skill.Opened) error {
 		return fmt.Errorf("%.80q is not a model's id", name)
 	case hasProvider && !opened.Trusted():
 		return errors.New("a folder that is not trusted cannot name a provider (see --trust)")
-	case !hasProvider && !strings.HasPrefix(s.agent.Models[0].Name, "claude-"):
+	case setup.Beside(s.agent.Models[0].Name, name) == "":
 		return fmt.Errorf("%.80q is one of Anthropic's, and the session's is not", name)
 	}
 	return nil

@@ -17,7 +17,7 @@ func TestAStoredKeyIsUsedUntilItIsRemoved(t *testing.T) {
 	login("second\n", "anthropic").ok()
 	login("").fails("the key is empty")
 	login("k", "openai-chat", "--base-url", "nowhere").fails("base URL")
-	if r := login("", "sk-in-the-wrong-place").fails("anthropic or openai-chat"); strings.Contains(r.stderr.String(), "sk-") {
+	if r := login("", "sk-in-the-wrong-place").fails("not a provider", "gemini"); strings.Contains(r.stderr.String(), "sk-") {
 		t.Error("the key was repeated")
 	}
 	contains(t, w.exec(nil, "auth", "status").ok().stdout.String(), `"loggedIn": true`, `"authMethod": "api_key"`, w.path("~/.claude/rein/keys.json"))

@@ -16,7 +16,7 @@ import (
 // with a model that has the same price in both.
 func inBothProtocols(t *testing.T, test func(t *testing.T, w *world)) {
 	t.Parallel()
-	for protocol, model := range map[string]string{"messages": "claude-sonnet-4-5", "chat": "openai-chat/claude-sonnet-4-5"} {
+	for protocol, model := range map[string]string{"messages": "claude-sonnet-4-5", "chat": "openai-chat/claude-sonnet-4-5", "responses": "openai/claude-sonnet-4-5"} {
 		t.Run(protocol, func(t *testing.T) {
 			w := newWorld(t)
 			w.env["ANTHROPIC_MODEL"] = model
@@ -197,7 +197,7 @@ func TestLoopKeepsThePrefixAndReplaysThinking(t *testing.T) {
 		requests := w.run(append(s, reply{scripted.Say("Done.")}), "--allowedTools", "Bash").ok().model.Requests()
 		for i, after := range requests[1:] {
 			n := len(requests[i].Messages)
-			if after.Prefix(n) != requests[i].Prefix(n) || !after.Has(fmt.Sprint("Thought ", i)) || after.Has("cache_control") == after.Chat {
+			if after.Prefix(n) != requests[i].Prefix(n) || !after.Has(fmt.Sprint("Thought ", i)) || after.Has("cache_control") == (after.Chat || after.Responses) {
 				t.Errorf("request %d changed the prefix, lost a thought, or has the wrong cache marks", i+2)
 			}
 		}

@@ -49,6 +49,8 @@ func TestProviderGetsTheMediaThatItCanTake(t *testing.T) {
 		want := []string{`"media_type":"image/png"`, `"media_type":"application/pdf"`}
 		if sent.Chat {
 			want = []string{"data:image/png;base64,", "cannot read PDFs"}
+		} else if sent.Responses {
+			want = []string{"data:image/png;base64,", "data:application/pdf;base64,"}
 		}
 		contains(t, string(sent.Raw), want...)
 	})
@@ -98,7 +100,7 @@ func TestProviderKeyComesFromTheHelper(t *testing.T) {
 func TestProviderSettingsThatAreWrongAreNamed(t *testing.T) {
 	w := newWorld(t)
 	for name, value := range map[string]string{"ANTHROPIC_BASE_URL": "no-scheme", "API_TIMEOUT_MS": "soon", "ANTHROPIC_CUSTOM_HEADERS": "no colon",
-		"ANTHROPIC_AUTH_TOKEN": "two\nlines", "CLAUDE_CODE_USE_BEDROCK": "1"} {
+		"ANTHROPIC_AUTH_TOKEN": "two\nlines", "CLAUDE_CODE_USE_FOUNDRY": "1"} {
 		w.env[name] = value
 		w.run(nil).fails(name)
 		delete(w.env, name)

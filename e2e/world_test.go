@@ -144,7 +144,10 @@ func (w *world) settings(json string) { w.write("~/.claude/settings.json", json)
 // environ returns the environment, with every server that rein knows of set to url.
 func (w *world) environ(url string) []string {
 	all := map[string]string{"ANTHROPIC_BASE_URL": url, "OPENAI_BASE_URL": url + "/v1",
-		"OLLAMA_HOST": url, "LLAMACPP_BASE_URL": url + "/v1", "LMSTUDIO_BASE_URL": url + "/v1"}
+		"OLLAMA_HOST": url, "LLAMACPP_BASE_URL": url + "/v1", "LMSTUDIO_BASE_URL": url + "/v1", "VLLM_BASE_URL": url + "/v1",
+		"GEMINI_BASE_URL": url + "/v1", "OPENROUTER_BASE_URL": url + "/v1", "DEEPSEEK_BASE_URL": url + "/v1",
+		"ANTHROPIC_BEDROCK_BASE_URL": url, "ANTHROPIC_BEDROCK_MANTLE_BASE_URL": url, "ANTHROPIC_VERTEX_BASE_URL": url,
+		"AWS_EC2_METADATA_DISABLED": "true", "NO_GCE_CHECK": "true"}
 	maps.Copy(all, w.env)
 	var env []string
 	for name, value := range all {

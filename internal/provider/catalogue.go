@@ -155,19 +155,48 @@ func (c *Catalogue) Resolve(name string) string {
 // Lookup returns what is known about a provider's model, and whether anything
 // is. Entries are laid over each other field by field, the most exact last.
 func (c *Catalogue) Lookup(providerName, id string) (info Info, known bool) {
-	family := id[strings.LastIndex(id, "/")+1:]
-	const date = "-20060102"
-	if cut := len(family) - len(date); cut > 0 && strings.HasPrefix(family[cut:], "-20") {
-		family = family[:cut]
-	}
 	for _, layer := range c.layers {
-		for _, key := range slices.Compact([]string{family, id, providerName + "/" + id}) {
+		for _, key := range slices.Compact([]string{Family(id), id, providerName + "/" + id}) {
 			if entry, ok := layer.Models[key]; ok && json.Unmarshal(entry, &info) == nil {
 				known = true
 			}
 		}
 	}
 	return info, known
+}
+
+// Family returns an id without what one host or another adds to it: a maker, a region, a date, a version.
+func Family(id string) string {
+	id = id[strings.LastIndex(id, "/")+1:]
+	if _, name, onBedrock := strings.Cut(id, "anthropic."); onBedrock {
+		id, _, _ = strings.Cut(name, "-v")
+	}
+	if strings.HasPrefix(id, "claude-") {
+		id, _, _ = strings.Cut(strings.ReplaceAll(id, ".", "-"), "@")
+	}
+	for _, date := range []string{"-20060102", "-2006-01-02"} {
+		if cut := len(id) - len(date); cut > 0 && strings.HasPrefix(id[cut:], "-20") {
+			return id[:cut]
+		}
+	}
+	return id
+}
+
+// Add describes a model, in place of any entry of that name in the user's file.
+func (c *Catalogue) Add(name string, entry json.RawMessage) error {
+	var info Info
+	strict := json.NewDecoder(bytes.NewReader(entry))
+	strict.DisallowUnknownFields()
+	if err := strict.Decode(&info); err != nil {
+		return fmt.Errorf("%q: %s: correct or remove it", name, strings.TrimPrefix(err.Error(), "json: "))
+	} else if fault := info.fault(); fault != "" {
+		return fmt.Errorf("%q has %s: correct it", name, fault)
+	}
+	if c.layers[1].Models == nil {
+		c.layers[1].Models = map[string]json.RawMessage{}
+	}
+	c.layers[1].Models[name] = entry
+	return nil
 }
 
 // Names lists the aliases and models, sorted.

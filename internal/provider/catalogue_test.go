@@ -64,6 +64,21 @@ func TestABadOverrideNamesItsFileAndFault(t *testing.T) {
 	}
 }
 
+func TestEveryHostsIDHasItsFamily(t *testing.T) {
+	for family, ids := range map[string][]string{
+		"claude-sonnet-4-5": {"claude-sonnet-4-5-20250929", "us.anthropic.claude-sonnet-4-5-20250929-v1:0", "claude-sonnet-4-5@20250929", "anthropic/claude-sonnet-4.5"},
+		"claude-opus-4-6":   {"anthropic.claude-opus-4-6", "arn:aws:bedrock:us-east-1:1:inference-profile/global.anthropic.claude-opus-4-6-v1"},
+		"gpt-6.1-sol":       {"gpt-6.1-sol-2026-09-29", "openai/gpt-6.1-sol"},
+		"deepseek-v4-pro":   {"deepseek-v4-pro"},
+	} {
+		for _, id := range ids {
+			if got := Family(id); got != family {
+				t.Errorf("%s is of %s", id, got)
+			}
+		}
+	}
+}
+
 func TestCost(t *testing.T) {
 	price := &Price{Input: 2, Output: 10, CacheRead: 0.2, CacheWrite: 2.5, Above: 3e6, Long: &Price{Input: 4, Output: 15}}
 	for usage, want := range map[message.Usage]float64{

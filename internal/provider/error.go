@@ -161,11 +161,11 @@ func classify(status int, body string) Class {
 	has := func(fragments ...string) bool {
 		return slices.ContainsFunc(fragments, func(f string) bool { return strings.Contains(body, f) })
 	}
-	refused := status == 400 || status == 413 || status == 415 || status == 422 || status == 0 && has("invalid_request_error")
+	refused := status == 400 || status == 413 || status == 415 || status == 422 || status == 0 && has("invalid_request_error", `"invalid_prompt"`, `"invalid_image`)
 	switch {
 	case has("insufficient_quota", "enforced_spend_limit_reached", "credit balance", "billing_error"), status == 402:
 		return Billing
-	case status == 429, has("rate_limit_error"):
+	case status == 429, has("rate_limit_error"), status == 0 && has("rate_limit_exceeded"):
 		return RateLimited
 	case has("prompt is too long", "input is too long", "context_length_exceeded", "exceed_context_size", "maximum context length",
 		"than the context length", "exceeds the context window", "exceeds the available context", "context size has been exceeded"),
@@ -175,9 +175,10 @@ func classify(status int, body string) Class {
 		return TooLong
 	case status == 529, has("overloaded_error"):
 		return Overloaded
-	case status == 401, status == 403, has("authentication_error", "permission_error"):
+	case status == 401, status == 403, has("authentication_error", "permission_error"), refused && has("api key not valid", "pass a valid api key"):
 		return Unauthorized
-	case refused && has("signature", "bound to a different conversation", "cannot be modified", "invalid_encrypted_content"):
+	case refused && has("signature", "bound to a different conversation", "cannot be modified", "without its required"),
+		has("invalid_encrypted_content", "items are not persisted"):
 		return BadSignature
 	case refused && has("pdf", ".document"):
 		return BadDocument

@@ -27,6 +27,8 @@ type Model struct {
 	Info
 	// Name is how the user spells the model: provider/id, or Anthropic's bare id.
 	Name string
+	// PlansWith, unless empty, names the model that takes over in plan mode.
+	PlansWith string
 	// KeySource names where the key came from, or is "none".
 	KeySource string
 	// Accepts says which blocks the model can be sent.

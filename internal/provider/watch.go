@@ -30,6 +30,12 @@ func TimeoutsFrom(env environ.Env) (Timeouts, error) {
 	return Timeouts{response, idle}, errors.Join(responseErr, idleErr)
 }
 
+// ForSilentThinking allows a longer gap between events, unless the environment has set one.
+func (t Timeouts) ForSilentThinking(env environ.Env) Timeouts {
+	t.Idle, _ = env.Millis(idleTimeoutVar, min(t.Response, 5*time.Minute)) // TimeoutsFrom has reported any error.
+	return t
+}
+
 // Ask is Stream under the model's timeouts. Every error that it yields is an
 // [*Error], unless ctx has ended. Time spent in the caller is not counted.
 func (m *Model) Ask(ctx context.Context, request *Request) iter.Seq2[Chunk, error] {

@@ -3,6 +3,7 @@ package scripted
 import (
 	"crypto/rand"
 	"encoding/json"
+	"maps"
 	"net/http"
 )
 
@@ -38,12 +39,19 @@ func (s *sender) messageEvents() {
 	s.event("message_stop", object{})
 }
 
+func (s *sender) chatHead(kind string) object {
+	return object{"id": "chatcmpl-scripted", "object": kind, "created": 1, "model": s.request.Model}
+}
+
 func (s *sender) chatEvents() {
 	chunk := func(fields object) {
+		maps.Copy(fields, s.chatHead("chat.completion.chunk"))
 		data, _ := json.Marshal(fields) // It holds only strings and numbers.
 		s.send("data: %s\n\n", data)
 	}
-	delta := func(fields object) { chunk(object{"choices": []object{{"delta": fields}}}) }
+	delta := func(fields object) {
+		chunk(object{"choices": []object{{"index": 0, "delta": fields, "finish_reason": nil}}})
+	}
 	delta(object{"role": "assistant"})
 	index := 0
 	s.blocks(func(part Part) {
@@ -62,7 +70,7 @@ func (s *sender) chatEvents() {
 			}
 		}
 	})
-	chunk(object{"choices": []object{{"delta": object{}, "finish_reason": s.finishReason()}}})
+	chunk(object{"choices": []object{{"index": 0, "delta": object{}, "finish_reason": s.finishReason()}}})
 	chunk(object{"choices": []object{}, "usage": s.chatUsage()})
 	s.send("data: [DONE]\n\n")
 }
@@ -77,7 +85,7 @@ func (s *sender) finishReason() string {
 
 func (s *sender) chatUsage() object {
 	input, output := s.tokens()
-	return object{"prompt_tokens": input, "completion_tokens": output}
+	return object{"prompt_tokens": input, "completion_tokens": output, "total_tokens": input + output}
 }
 
 // whole answers a request that asked for no stream.
@@ -99,7 +107,9 @@ func (s *sender) whole() {
 	body := s.messageHead(output)
 	body["content"], body["stop_reason"] = content, s.reply.stopReason()
 	if s.request.Chat {
-		body = object{"usage": s.chatUsage(), "choices": []object{{"finish_reason": s.finishReason(), "message": object{"content": text, "tool_calls": calls}}}}
+		said := object{"role": "assistant", "content": text, "refusal": nil, "tool_calls": calls}
+		body = s.chatHead("chat.completion")
+		body["usage"], body["choices"] = s.chatUsage(), []object{{"index": 0, "finish_reason": s.finishReason(), "logprobs": nil, "message": said}}
 	}
 	s.json(http.StatusOK, body)
 }

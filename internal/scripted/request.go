@@ -17,8 +17,9 @@ import (
 type Request struct {
 	Header http.Header `json:"-"`
 	Raw    []byte      `json:"-"`
-	// Chat is true for Chat Completions.
-	Chat bool `json:"-"`
+	// Chat is true for Chat Completions, and Responses for that protocol, whose
+	// instructions, limit and input are put in System, MaxTokens and Messages.
+	Chat, Responses bool `json:"-"`
 
 	Model     string          `json:"model"`
 	MaxTokens int             `json:"max_tokens"`
@@ -28,7 +29,8 @@ type Request struct {
 	Messages  []Message       `json:"messages"`
 	Thinking  json.RawMessage `json:"thinking"`
 
-	err error
+	responses responsesRequest
+	err       error
 }
 
 type requestTool struct {
@@ -41,7 +43,7 @@ type requestTool struct {
 	} `json:"function"`
 }
 
-// A Message is one message of either protocol.
+// A Message is one message of any protocol.
 type Message struct {
 	Role       string `json:"role"`
 	Content    Blocks `json:"content"`
@@ -92,14 +94,16 @@ func (b Blocks) Text() string {
 	return strings.Join(texts, "\n")
 }
 
-func parseRequest(header http.Header, body []byte, chat bool) *Request {
-	r := &Request{Header: header, Raw: body, Chat: chat}
-	r.err = json.Unmarshal(body, r)
+func parseRequest(header http.Header, body []byte, path string) *Request {
+	r := &Request{Header: header, Raw: body, Chat: strings.HasSuffix(path, "/chat/completions"), Responses: strings.HasSuffix(path, "/responses")}
+	if r.err = json.Unmarshal(body, r); r.err == nil && r.Responses {
+		r.err = r.readInput()
+	}
 	return r
 }
 
 // Check returns why the Messages API would refuse a body, or "".
-func Check(body []byte) string { return parseRequest(nil, body, false).fault(nil) }
+func Check(body []byte) string { return parseRequest(nil, body, "").fault(nil) }
 
 // ToolNames lists the tools that are offered.
 func (r *Request) ToolNames() []string {
@@ -162,6 +166,8 @@ func (r *Request) fault(signed map[string]string) string {
 		return "tool names must be unique"
 	case r.Chat:
 		return r.chatFault()
+	case r.Responses:
+		return r.responsesFault(signed)
 	case r.MaxTokens < 1:
 		return "max_tokens is required"
 	case bytes.Count(r.Raw, []byte(`"cache_control":`)) > 4:

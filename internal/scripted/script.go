@@ -1,5 +1,5 @@
 // Package scripted is a model server that follows a script, for the demo and
-// for tests. It speaks Messages and Chat Completions on loopback, and refuses
+// for tests. It speaks Messages, Chat Completions and Responses on loopback, and refuses
 // what the hosted APIs refuse.
 package scripted
 

@@ -26,7 +26,7 @@ type Model struct {
 	requests []*Request
 	forgets  bool
 	faults   []string
-	// signed maps each signature to the request that led to it.
+	// signed maps each signature to the request that led to it, and the id of each item to what was sent.
 	signed map[string]string
 }
 
@@ -115,8 +115,8 @@ func (m *Model) next(request *Request) Reply {
 }
 
 func (m *Model) serve(w http.ResponseWriter, r *http.Request) {
-	chat := strings.HasSuffix(r.URL.Path, "/chat/completions")
-	if r.Method != http.MethodPost || !chat && !strings.HasSuffix(r.URL.Path, "/v1/messages") {
+	isRoute := func(route string) bool { return strings.HasSuffix(r.URL.Path, route) }
+	if r.Method != http.MethodPost || !slices.ContainsFunc([]string{"/v1/messages", "/chat/completions", "/responses"}, isRoute) {
 		http.NotFound(w, r)
 		return
 	}
@@ -124,15 +124,17 @@ func (m *Model) serve(w http.ResponseWriter, r *http.Request) {
 	if err != nil {
 		return
 	}
-	request := parseRequest(r.Header, body, chat)
+	request := parseRequest(r.Header, body, r.URL.Path)
 	reply := m.next(request)
-	s := &sender{w: w, r: r, request: request, reply: reply}
+	s := &sender{model: m, w: w, r: r, request: request, reply: reply}
 	switch {
 	case len(reply) > 0 && reply[0].kind == fail:
 		s.fail(reply[0])
+	case request.Responses:
+		s.response()
 	case !request.Stream:
 		s.whole()
-	case chat:
+	case request.Chat:
 		s.chatEvents()
 	default:
 		s.messageEvents()
@@ -143,10 +145,13 @@ type object = map[string]any
 
 // A sender writes one reply. It counts four bytes as a token.
 type sender struct {
+	model   *Model
 	w       http.ResponseWriter
 	r       *http.Request
 	request *Request
 	reply   Reply
+	// sequence numbers the events of Responses.
+	sequence int
 }
 
 func (s *sender) tokens() (input, output int) {
@@ -174,7 +179,9 @@ func (s *sender) send(format string, args ...any) {
 }
 
 func (s *sender) event(kind string, fields object) {
-	fields["type"] = kind
+	if fields["type"] = kind; s.request.Responses {
+		fields["sequence_number"], s.sequence = s.sequence, s.sequence+1
+	}
 	data, _ := json.Marshal(fields) // It holds only strings and numbers.
 	s.send("event: %s\ndata: %s\n\n", kind, data)
 }
@@ -188,7 +195,7 @@ func (s *sender) blocks(each func(Part)) {
 		case act:
 			s.hold(part)
 		case fail:
-			s.event("error", part.errorBody())
+			s.event("error", s.streamError(part))
 			panic(http.ErrAbortHandler)
 		case drop:
 			panic(http.ErrAbortHandler)
@@ -207,7 +214,7 @@ func (s *sender) hold(part Part) {
 		case <-done:
 			return
 		case <-pings:
-			if s.request.Stream && s.request.Chat {
+			if s.request.Stream && (s.request.Chat || s.request.Responses) {
 				s.send(": still here\n\n")
 			} else if s.request.Stream {
 				s.event("ping", object{})

@@ -5,9 +5,11 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"maps"
 	"net/url"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/rein/rein/internal/atomicfile"
@@ -37,8 +39,12 @@ func (w *Workspace) KeyFile() string { return w.Home.Own("keys.json") }
 // only the user can read. An empty baseURL means the provider's own server.
 func (w *Workspace) StoreKey(provider, key, baseURL string) (path string, err error) {
 	stored := storedKey{strings.TrimSpace(key), strings.TrimRight(strings.TrimSpace(baseURL), "/")}
-	if _, err := FindProvider(provider); err != nil {
+	v, err := w.keyHolder(provider)
+	switch {
+	case err != nil:
 		return "", err
+	case v.own != nil && stored.BaseURL == "":
+		stored.BaseURL = strings.TrimRight(v.baseURL, "/")
 	}
 	if err := stored.check(); err != nil {
 		return "", err
@@ -46,11 +52,14 @@ func (w *Workspace) StoreKey(provider, key, baseURL string) (path string, err er
 	return w.KeyFile(), w.updateKeys(func(keys map[string]storedKey) { keys[provider] = stored })
 }
 
+// StoredKeys lists the providers that have one.
+func (w *Workspace) StoredKeys() ([]string, error) {
+	file, err := w.readKeys()
+	return slices.Sorted(maps.Keys(file.Keys)), err
+}
+
 // RemoveKey forgets a provider's key, and reports whether there was one.
 func (w *Workspace) RemoveKey(provider string) (found bool, err error) {
-	if _, err := FindProvider(provider); err != nil {
-		return false, err
-	}
 	if _, err := os.Lstat(w.KeyFile()); errors.Is(err, fs.ErrNotExist) {
 		return false, nil
 	}

@@ -67,7 +67,7 @@ func TestLooseKeysAreNotedAndMadePrivate(t *testing.T) {
 func TestBadKeysAreRefusedUnquoted(t *testing.T) {
 	w := scratch(t, Flags{})
 	for _, args := range [][3]string{
-		{"secret", "k", ""}, {"ollama", "k", ""}, {"anthropic", " ", ""}, {"anthropic", "secret\nmore", ""}, {"anthropic", "secret…", ""},
+		{"secret", "k", ""}, {"vertex", "k", ""}, {"anthropic", " ", ""}, {"anthropic", "secret\nmore", ""}, {"anthropic", "secret…", ""},
 		{"anthropic", strings.Repeat("secret", maxKeyBytes), ""}, {"anthropic", "k", "example.com"}, {"anthropic", "k", "ftp://example.com"},
 		{"anthropic", "k", "https://me:secret@example.com"}, {"anthropic", "k", "https://example.com?key=secret"},
 	} {
@@ -101,7 +101,7 @@ func TestDamagedKeysAreNeitherResetNorUnguarded(t *testing.T) {
 // No request is made here: the endpoint says what would be sent, and where.
 func TestAStoredKeyGoesOnlyToItsOwnServer(t *testing.T) {
 	const a, b = "https://a.test/v1", "https://b.test/v1"
-	for _, v := range vendors()[:2] {
+	for _, v := range vendors()[:6] {
 		for _, c := range []struct{ stored, process, settings, processKey, wantURL, wantKey string }{
 			{wantKey: "stored"},
 			{stored: a, wantURL: a, wantKey: "stored"},
@@ -122,7 +122,7 @@ func TestAStoredKeyGoesOnlyToItsOwnServer(t *testing.T) {
 			w := scratch(t, flags)
 			_, err := w.StoreKey(v.name, "stored", c.stored)
 			must(t, err)
-			endpoint, _, err := (&Models{setup: load(t, w)}).endpoint(v)
+			endpoint, err := (&Models{setup: load(t, w)}).connection(v, "")
 			if endpoint.BaseURL != cmp.Or(c.wantURL, v.baseURL) || endpoint.APIKey+endpoint.BearerToken != c.wantKey || err != nil && !errors.Is(err, errOtherServer) {
 				t.Errorf("%s %+v: got %q at %s, %v", v.name, c, endpoint.APIKey+endpoint.BearerToken, endpoint.BaseURL, err)
 			}

@@ -8,47 +8,81 @@ import (
 	"net/http"
 	"os/exec"
 	"strings"
-	"sync"
 	"time"
 
 	"golang.org/x/net/http/httpguts"
 
 	"github.com/rein/rein/internal/proc"
 	"github.com/rein/rein/internal/provider"
+	"github.com/rein/rein/internal/provider/anthropic"
+	"github.com/rein/rein/internal/provider/bedrock"
 	"github.com/rein/rein/internal/state/settings"
 )
 
-// endpoint returns a vendor's server with its credentials, and where they came from.
-func (m *Models) endpoint(v vendor) (endpoint provider.Endpoint, keySource string, err error) {
-	env := m.setup.Env
-	if endpoint, err = provider.NewEndpoint(v.url(env), v.baseURLVar, env); err != nil {
-		return endpoint, "", err
-	}
-	keySource = noKey
-	key := func(variable string) string {
-		value := strings.TrimSpace(env.Get(variable))
-		if value == "" || variable == "" {
-			return ""
+// A connection is a server with its credentials.
+type connection struct {
+	provider.Endpoint
+	// keySource names where the credentials came from.
+	keySource string
+	// route, unless nil, leads a Messages client to a cloud.
+	route func(*anthropic.Config)
+}
+
+// connection returns the way to a vendor. It runs nothing and asks no server. Only a cloud's depends on the model.
+func (m *Models) connection(v vendor, id string) (c connection, err error) {
+	switch env := m.setup.Env; {
+	case v.name == bedrockName:
+		c, err = m.toBedrock(v, id)
+	case v.name == vertexName:
+		c, err = m.toVertex(id)
+	case v.name == anthropicName && env.IsSet("CLAUDE_CODE_USE_FOUNDRY"):
+		err = errors.New("CLAUDE_CODE_USE_FOUNDRY is set, but rein cannot sign in there and will not send your code elsewhere instead: unset it")
+	default:
+		if c.Endpoint, err = provider.NewEndpoint(v.url(env), cmp.Or(v.baseURLVar, "the baseURL of "+v.name), env); err == nil {
+			err = m.addKey(v, &c)
 		}
-		if keySource = variable; !httpguts.ValidHeaderFieldValue(value) {
-			err = fmt.Errorf("%s holds a line break or another control character: set it to the key alone", variable)
+	}
+	if err != nil {
+		return c, err
+	}
+	return c, m.addHeaders(v, c.Header)
+}
+
+// addKey tries the environment, a helper and the stored keys.
+func (m *Models) addKey(v vendor, c *connection) error {
+	c.keySource = noKey
+	if v.name == anthropicName {
+		if err := m.readKey("ANTHROPIC_AUTH_TOKEN", &c.BearerToken, c); err != nil {
+			return err
 		}
-		return value
 	}
-	if v.speaksMessages {
-		endpoint.BearerToken = key("ANTHROPIC_AUTH_TOKEN")
-		endpoint.APIKey = key(v.keyVar)
-		if helper := m.setup.Settings.Text(settings.APIKeyHelper); helper != "" && keySource == noKey {
-			keySource, err = string(settings.APIKeyHelper), m.useKeyHelper(&endpoint, helper)
-		}
-		err = errors.Join(err, m.addAnthropicHeaders(endpoint.Header))
-	} else {
-		endpoint.BearerToken = key(v.keyVar)
+	if err := cmp.Or(m.readKey(v.otherKeyVar, v.keyField(c), c), m.readKey(v.keyVar, v.keyField(c), c)); err != nil || c.keySource != noKey {
+		return err
 	}
-	if err == nil && keySource == noKey && v.company != "" {
-		keySource, err = m.useStoredKey(v, &endpoint)
+	if script, from := m.keyHelper(v); script != "" {
+		c.keySource = string(settings.APIKeyHelper)
+		return m.useKeyHelper(v, c, m.setup.shell(from), script)
 	}
-	return endpoint, keySource, err
+	return m.useStoredKey(v, c)
+}
+
+// readKey puts a variable's value, if it has one, into a field of c.
+func (m *Models) readKey(variable string, field *string, c *connection) error {
+	value := strings.TrimSpace(m.setup.Env.Get(variable))
+	if value == "" || variable == "" {
+		return nil
+	} else if !httpguts.ValidHeaderFieldValue(value) {
+		return fmt.Errorf("%s holds a line break or another control character: set it to the key alone", variable)
+	}
+	*field, c.keySource = value, variable
+	return nil
+}
+
+func (v vendor) keyField(c *connection) *string {
+	if v.protocol == messages && !v.isCloud() {
+		return &c.APIKey
+	}
+	return &c.BearerToken
 }
 
 // noKey is the source of the key of a server that is sent none.
@@ -56,59 +90,65 @@ const noKey = "none"
 
 var errOtherServer = errors.New("the stored key is for another server")
 
-// useStoredKey is the last resort of a vendor that may need a key. It leads the
-// endpoint to the key's own server, unless a variable names one.
-func (m *Models) useStoredKey(v vendor, endpoint *provider.Endpoint) (keySource string, err error) {
+// useStoredKey is the last resort. It leads the connection to the key's own server, unless something names one.
+func (m *Models) useStoredKey(v vendor, c *connection) error {
 	s := m.setup
 	file, err := s.readKeys()
 	if err != nil {
-		return "", err
+		return err
 	}
 	stored, found := file.Keys[v.name]
-	if stored.BaseURL != "" && strings.TrimSpace(s.Env.Get(v.baseURLVar)) == "" {
-		header := endpoint.Header
-		if *endpoint, err = provider.NewEndpoint(stored.BaseURL, "the baseURL in "+s.KeyFile(), s.Env); err != nil {
-			return "", err
-		}
-		endpoint.Header = header
+	if twin, has := file.Keys[v.twin]; !found && has && twin.BaseURL == "" {
+		stored, found = twin, true
 	}
 	// The process's environment is the user's own, which that of the settings may not be.
-	own := strings.TrimRight(cmp.Or(stored.BaseURL, v.url(s.Flags.Env)), "/")
-	switch {
-	case found && own == endpoint.BaseURL && v.speaksMessages:
-		endpoint.APIKey = stored.Key
-	case found && own == endpoint.BaseURL:
-		endpoint.BearerToken = stored.Key
-	case !v.speaksMessages && endpoint.BaseURL != v.baseURL: // Other chat servers may need none.
-		return noKey, nil
-	case found:
-		return noKey, fmt.Errorf("%w for %s at %s, since %w, %s: set %s, or unset %s",
-			ErrNoKey, v.name, redacted(endpoint.BaseURL), errOtherServer, redacted(own), v.keyVar, v.baseURLVar)
-	default:
-		return noKey, fmt.Errorf("%w for %s: set %s (for a local server, to any text), or run `rein auth login %[2]s`", ErrNoKey, v.name, v.keyVar)
+	home := strings.TrimRight(cmp.Or(stored.BaseURL, v.url(s.Flags.Env)), "/")
+	if v.own != nil {
+		home = stored.BaseURL // Any settings file can give the name another server.
+	} else if stored.BaseURL != "" && strings.TrimSpace(s.Env.Get(v.baseURLVar)) == "" {
+		if c.Endpoint, err = provider.NewEndpoint(stored.BaseURL, "the baseURL in "+s.KeyFile(), s.Env); err != nil {
+			return err
+		}
 	}
-	return s.KeyFile(), nil
+	switch {
+	case found && home == c.BaseURL:
+		*v.keyField(c), c.keySource = stored.Key, s.KeyFile()
+	case v.local, v.own != nil && v.keyVar == "", v.own == nil && v.protocol != messages && c.BaseURL != v.baseURL: // These may need none.
+	case found && v.own == nil:
+		return fmt.Errorf("%w for %s at %s, since %w, %s: set %s, or unset %s",
+			ErrNoKey, v.name, redacted(c.BaseURL), errOtherServer, redacted(home), v.keyVar, v.baseURLVar)
+	default:
+		return fmt.Errorf("%w for %s: set %s (for a local server, to any text), or run `rein auth login %[2]s`", ErrNoKey, v.name, v.keyVar)
+	}
+	return nil
 }
 
 // KeySource returns where a provider's key comes from. It runs nothing and asks
 // no server. Without a key, the error wraps [ErrNoKey].
 func (s *Setup) KeySource(providerName string) (string, error) {
-	for _, v := range vendors() {
-		if v.name != providerName {
-			continue
-		}
-		if _, source, err := (&Models{setup: s}).endpoint(v); err != nil || source != noKey {
-			return source, err
-		}
+	all, err := s.vendors()
+	v, found := findVendor(all, providerName)
+	if !found {
+		return "", cmp.Or(err, fmt.Errorf("that is %w: choose one of %s", errNoProvider, vendorNames(all)))
+	}
+	if c, err := (&Models{setup: s}).connection(v, anyClaude); err != nil || c.keySource != noKey {
+		return c.keySource, err
 	}
 	return "", fmt.Errorf("%w for %s at the server that its variables name", ErrNoKey, providerName)
 }
 
-func (m *Models) addAnthropicHeaders(header http.Header) error {
-	for _, name := range []string{"CLAUDE_CODE_USE_BEDROCK", "CLAUDE_CODE_USE_VERTEX", "CLAUDE_CODE_USE_FOUNDRY"} {
-		if m.setup.Env.IsSet(name) {
-			return fmt.Errorf("%s is set, but rein cannot sign in there and will not send your code elsewhere instead: unset it", name)
-		}
+func (m *Models) addHeaders(v vendor, header http.Header) error {
+	if v.own != nil {
+		return v.own.addHeaders(header, m.setup.Env)
+	}
+	if !v.servesClaude() {
+		return nil
+	}
+	for _, beta := range m.Betas {
+		header.Add("anthropic-beta", beta)
+	}
+	if v.name != m.setup.DefaultProvider() {
+		return nil // The headers were meant for another server, and may hold its secrets.
 	}
 	for line := range strings.Lines(m.setup.Env.Get("ANTHROPIC_CUSTOM_HEADERS")) {
 		name, value, ok := strings.Cut(strings.TrimSpace(line), ":")
@@ -118,88 +158,62 @@ func (m *Models) addAnthropicHeaders(header http.Header) error {
 		if name = strings.TrimSpace(name); !ok || !httpguts.ValidHeaderFieldName(name) || !httpguts.ValidHeaderFieldValue(value) {
 			return errors.New(`ANTHROPIC_CUSTOM_HEADERS is malformed: write one "Name: value" to a line`)
 		}
-		header.Set(name, strings.TrimSpace(value))
-	}
-	for _, beta := range m.Betas {
-		header.Add("anthropic-beta", beta)
+		if strings.EqualFold(name, "anthropic-beta") {
+			header.Add(name, strings.TrimSpace(value))
+		} else {
+			header.Set(name, strings.TrimSpace(value))
+		}
 	}
 	return nil
 }
 
-const (
-	keyHelperTimeout = 30 * time.Second
-	maxKeyBytes      = 64 << 10
-)
+const maxKeyBytes = 64 << 10
 
-// A keyHelper signs requests with what a command of the user's prints.
-type keyHelper struct {
-	next    http.RoundTripper
-	command func() (*exec.Cmd, error)
-	ttl     time.Duration
-
-	mu      sync.Mutex
-	key     string
-	expires time.Time
+// keyHelper returns the command that prints a vendor's key, if it has one, and the scope that set it.
+func (m *Models) keyHelper(v vendor) (script string, from settings.Scope) {
+	if v.own != nil {
+		return v.own.APIKeyHelper, v.own.file.Scope
+	}
+	if entries := m.setup.Settings.Entries(settings.APIKeyHelper); v.name == anthropicName && entries != nil {
+		return entries[0].Text(), entries[0].File.Scope
+	}
+	return "", ""
 }
 
-func (m *Models) useKeyHelper(endpoint *provider.Endpoint, script string) error {
-	s := m.setup
-	ttl, err := s.Env.Millis("CLAUDE_CODE_API_KEY_HELPER_TTL_MS", 5*time.Minute)
-	endpoint.HTTP.Transport = &keyHelper{next: endpoint.HTTP.Transport, ttl: ttl, command: func() (*exec.Cmd, error) {
-		shell, err := s.Env.LookPath("sh")
-		cmd := &exec.Cmd{Path: shell, Args: []string{"sh", "-c", script}, Dir: s.Root, Env: s.ChildEnv()}
-		if !s.Settings.Entries(settings.APIKeyHelper)[0].File.Scope.OfProject() && !s.Trusted() {
-			cmd.Dir = s.userHome() // So that an untrusted project cannot supply a script or module for it.
-		}
-		return cmd, err
-	}}
+func (m *Models) useKeyHelper(v vendor, c *connection, shell bedrock.Shell, script string) error {
+	ttl, err := m.setup.Env.Millis("CLAUDE_CODE_API_KEY_HELPER_TTL_MS", 5*time.Minute)
+	c.HTTP.Transport = &provider.Signer[string]{Next: c.HTTP.Transport, Refusal: http.StatusUnauthorized,
+		Fetch: func(ctx context.Context) (string, time.Time, error) {
+			out, err := shell(ctx, script)
+			key := strings.TrimSpace(string(out))
+			if err == nil && (key == "" || !httpguts.ValidHeaderFieldValue(key)) {
+				err = errors.New("it must print the key alone, on one line")
+			}
+			if err != nil {
+				return "", time.Time{}, fmt.Errorf("apiKeyHelper failed: %w", err)
+			}
+			return key, time.Now().Add(ttl), nil
+		},
+		Sign: func(request *http.Request, key string) error {
+			if request.Header.Set("Authorization", "Bearer "+key); v.protocol == messages {
+				request.Header.Set("X-Api-Key", key)
+			}
+			return nil
+		}}
 	return err
 }
 
-// RoundTrip sends a request, and once more with a fresh key if that was refused.
-func (h *keyHelper) RoundTrip(request *http.Request) (*http.Response, error) {
-	for refused := ""; ; {
-		key, err := h.get(request.Context(), refused)
+// shell returns a way to run the commands with which a scope fetches credentials.
+func (s *Setup) shell(from settings.Scope) bedrock.Shell {
+	return func(ctx context.Context, script string) ([]byte, error) {
+		path, err := s.Env.LookPath("sh")
 		if err != nil {
-			return nil, &provider.Error{Class: provider.Unauthorized, Message: "apiKeyHelper failed: " + err.Error()}
+			return nil, err
 		}
-		signed := request.Clone(request.Context())
-		signed.Header.Set("X-Api-Key", key)
-		signed.Header.Set("Authorization", "Bearer "+key)
-		if refused != "" {
-			if signed.Body, err = request.GetBody(); err != nil {
-				return nil, err
-			}
+		cmd := &exec.Cmd{Path: path, Args: []string{"sh", "-c", script}, Dir: s.Root, Env: s.ChildEnv()}
+		if !from.OfProject() && !s.Trusted() {
+			cmd.Dir = s.userHome() // So that an untrusted project cannot supply a script or module for it.
 		}
-		response, err := h.next.RoundTrip(signed)
-		if err != nil || response.StatusCode != http.StatusUnauthorized || refused != "" || request.GetBody == nil {
-			return response, err
-		}
-		response.Body.Close()
-		refused = key
+		return proc.Output(ctx, cmd, maxKeyBytes)
 	}
-}
-
-func (h *keyHelper) get(ctx context.Context, refused string) (string, error) {
-	h.mu.Lock()
-	defer h.mu.Unlock()
-	if h.key != refused && time.Now().Before(h.expires) {
-		return h.key, nil
-	}
-	cmd, err := h.command()
-	if err != nil {
-		return "", err
-	}
-	ctx, cancel := context.WithTimeoutCause(ctx, keyHelperTimeout, fmt.Errorf("it took more than %s", keyHelperTimeout))
-	defer cancel()
-	out, err := proc.Output(ctx, cmd, maxKeyBytes)
-	if err != nil {
-		return "", err
-	}
-	key := strings.TrimSpace(string(out))
-	if key == "" || !httpguts.ValidHeaderFieldValue(key) {
-		return "", errors.New("it must print the key alone, on one line")
-	}
-	h.key, h.expires = key, time.Now().Add(h.ttl)
-	return key, nil
 }

@@ -1,8 +1,8 @@
 package setup
 
 import (
-	"cmp"
 	"context"
+	"fmt"
 	"slices"
 	"strings"
 	"sync"
@@ -20,12 +20,23 @@ type localServer struct {
 
 // localServers asks the usual local servers for their models, all at once.
 func (m *Models) localServers(ctx context.Context) []localServer {
-	candidates := vendors()
+	ctx, cancel := context.WithTimeout(ctx, openai.ProbeTimeout)
+	defer cancel()
+	candidates := m.vendors
 	servers := make([]localServer, len(candidates))
 	var probes sync.WaitGroup
 	for i, v := range candidates {
-		if endpoint, _, err := m.endpoint(v); err == nil && !v.speaksMessages && endpoint.IsLoopback() {
-			probes.Go(func() { servers[i] = localServer{v, endpoint.BaseURL, openai.ListModels(ctx, endpoint)} })
+		if v.protocol != chat {
+			continue
+		}
+		if c, err := m.connection(v, ""); err == nil && c.IsLoopback() {
+			probes.Go(func() {
+				offers, _ := openai.ListModels(ctx, c.Endpoint, "/models") // Most are not there.
+				servers[i] = localServer{vendor: v, address: c.BaseURL}
+				for _, offer := range offers {
+					servers[i].ids = append(servers[i].ids, offer.ID)
+				}
+			})
 		}
 	}
 	probes.Wait()
@@ -34,7 +45,8 @@ func (m *Models) localServers(ctx context.Context) []localServer {
 
 // LocalModels returns provider/id of every model on the usual local servers.
 func (s *Setup) LocalModels(ctx context.Context) (names []string) {
-	for _, server := range (&Models{setup: s}).localServers(ctx) {
+	all, _ := s.vendors() // With an error, there are still those that are built in.
+	for _, server := range (&Models{setup: s, vendors: all}).localServers(ctx) {
 		for _, id := range server.ids {
 			names = append(names, server.name+"/"+id)
 		}
@@ -46,10 +58,29 @@ func (s *Setup) LocalModels(ctx context.Context) (names []string) {
 func (m *Models) discover(ctx context.Context) (*provider.Model, error) {
 	servers := m.localServers(ctx)
 	if len(servers) == 0 {
+		for _, p := range slices.Backward(Providers()[1:]) {
+			if source, err := m.setup.KeySource(p.Name); err == nil {
+				return nil, noModelChosen{p.Name, source}
+			}
+		}
 		return nil, ErrNoModel
 	}
 	server := servers[0]
 	id := server.ids[max(0, slices.IndexFunc(server.ids, func(id string) bool { return strings.Contains(strings.ToLower(id), "coder") }))]
-	m.notice("No API key is set, so rein uses %s/%s from %s at %s. Choose another with --model.", server.name, id, cmp.Or(server.title, "the server"), server.address)
+	title := "the server"
+	if server.local {
+		title = server.title
+	}
+	m.notice("No API key is set, so rein uses %s/%s from %s at %s. Choose another with --model.", server.name, id, title, server.address)
 	return m.Connect(ctx, server.name+"/"+id)
+}
+
+// noModelChosen is the [ErrNoModel] of a user who has the key of a provider without a default model.
+type noModelChosen struct{ provider, keySource string }
+
+func (noModelChosen) Unwrap() error { return ErrNoModel }
+
+func (e noModelChosen) Error() string {
+	return fmt.Sprintf("no model is chosen, and there is no API key for Anthropic's default. %s has one for %s: pass --model %[2]s/<id>, with an id from `rein models`",
+		e.keySource, e.provider)
 }

@@ -7,12 +7,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"time"
 
-	"github.com/rein/rein/internal/message"
 	"github.com/rein/rein/internal/provider"
-	"github.com/rein/rein/internal/provider/anthropic"
-	"github.com/rein/rein/internal/provider/openai"
 	"github.com/rein/rein/internal/safety/permission"
 	"github.com/rein/rein/internal/state/settings"
 )
@@ -20,7 +16,7 @@ import (
 // ErrNoModel is the error of a first run. Its three lines are the ways forward.
 var ErrNoModel = errors.New(`no API key is set and no local model server is running. Try "rein demo", or get a model:
   Anthropic:  export ANTHROPIC_API_KEY=<key from console.anthropic.com>, or run rein auth login
-  Others:     export OPENAI_BASE_URL=<url> OPENAI_API_KEY=<key>, then pass --model openai-chat/<id>
+  Others:     export OPENAI_API_KEY=<key> and pass --model openai/<id>, or openai-chat/<id> with OPENAI_BASE_URL=<url>
   Local:      start Ollama, llama-server or LM Studio with a model that can call tools`)
 
 // ErrNoKey is wrapped by the error for a model whose provider needs a key and has none.
@@ -32,6 +28,7 @@ var errNoProvider = errors.New("not a provider")
 type Models struct {
 	setup     *Setup
 	catalogue *provider.Catalogue
+	vendors   []vendor
 	// Betas are sent to Anthropic's API in the anthropic-beta header.
 	Betas   []string
 	Notices []string
@@ -43,13 +40,27 @@ type Models struct {
 // CatalogueFile returns the path of the user's additions to the catalogue.
 func (w *Workspace) CatalogueFile() string { return w.Home.Own("models.json") }
 
-// Models reads the catalogue.
+// Models reads the catalogue and the providers of the settings.
 func (s *Setup) Models() (*Models, error) {
 	catalogue, err := provider.LoadCatalogue(s.CatalogueFile())
 	if err != nil {
 		return nil, fmt.Errorf("the catalogue of models cannot be used: %w", err)
 	}
-	return &Models{setup: s, catalogue: catalogue}, nil
+	all, err := s.vendors()
+	if err != nil {
+		return nil, err
+	}
+	for _, v := range all {
+		if v.own == nil {
+			continue
+		}
+		for id, entry := range v.own.Models {
+			if err := catalogue.Add(v.name+"/"+id, entry); err != nil {
+				return nil, fmt.Errorf("%s: the model %w", v.own.where, err)
+			}
+		}
+	}
+	return &Models{setup: s, catalogue: catalogue, vendors: all}, nil
 }
 
 // Names lists the aliases and the models that a name alone can select.
@@ -78,10 +89,10 @@ func (m *Models) Offered() (offered []Offered) {
 			continue
 		}
 		if _, known := usable[v.name]; !known {
-			_, _, err := m.endpoint(v)
+			_, err := m.connection(v, id)
 			usable[v.name] = err == nil
 		}
-		if full := v.modelName(id); usable[v.name] && !listed[full] {
+		if full := m.name(v, id); usable[v.name] && !listed[full] {
 			info, _ := m.catalogue.Lookup(v.name, id)
 			offered, listed[full] = append(offered, Offered{name, full, info}), name != "default"
 		}
@@ -89,9 +100,9 @@ func (m *Models) Offered() (offered []Offered) {
 	return offered
 }
 
-// modelName is how the user spells one of the vendor's models.
-func (v vendor) modelName(id string) string {
-	if v.name == anthropicName && !strings.Contains(id, "/") {
+// name is how the user spells one of a vendor's models.
+func (m *Models) name(v vendor, id string) string {
+	if v.name == anthropicName && m.setup.DefaultProvider() == anthropicName && !strings.Contains(id, "/") {
 		return id
 	}
 	return v.name + "/" + id
@@ -103,11 +114,11 @@ func (m *Models) Choose(ctx context.Context, name string, fallbacks []string) ([
 	s := m.setup
 	chosen := cmp.Or(name, s.Env.Get("ANTHROPIC_MODEL"), m.usableEarlier(), s.Settings.Text(settings.Model), "default")
 	first, err := m.Connect(ctx, chosen)
-	if errors.Is(err, errNoProvider) && name == "" && s.Env.Get("ANTHROPIC_BASE_URL") != "" {
+	if prefix, _, _ := strings.Cut(chosen, "/"); (errors.Is(err, errNoProvider) || errors.Is(err, ErrNoKey) && m.isGatewayID(prefix)) && name == "" && s.Env.Get("ANTHROPIC_BASE_URL") != "" {
 		// A gateway that was set up for Claude Code may have ids like maker/model.
-		first, err = m.Connect(ctx, anthropicName+"/"+chosen)
+		first, err = m.Connect(ctx, s.DefaultProvider()+"/"+chosen)
 	}
-	if errors.Is(err, ErrNoKey) && name == "" {
+	if errors.Is(err, ErrNoKey) && name == "" && !errors.Is(err, errNoCloudKey) {
 		noKey := err
 		if first, err = m.discover(ctx); errors.Is(err, ErrNoModel) && errors.Is(noKey, errOtherServer) {
 			err = noKey
@@ -115,6 +126,9 @@ func (m *Models) Choose(ctx context.Context, name string, fallbacks []string) ([
 	}
 	if err != nil {
 		return nil, err
+	}
+	if usual, id, err := m.parse(planAlias); err == nil && chosen == m.Earlier && s.Settings.Text(settings.Model) == planAlias && m.name(usual, id) == first.Name {
+		first.PlansWith = "opus" // A transcript has only the model that the alias stood for.
 	}
 	models := []*provider.Model{first}
 	if fallbacks == nil {
@@ -141,99 +155,48 @@ func (m *Models) usableEarlier() string {
 	if _, known := m.catalogue.Lookup(v.name, id); !known && !strings.Contains(m.Earlier, "/") {
 		return ""
 	}
-	if _, _, err := m.endpoint(v); err != nil {
+	if _, err := m.connection(v, id); err != nil {
 		return ""
 	}
 	return m.Earlier
 }
 
-// Connect returns the model with a name or alias. It makes no request, except
-// to ask a local server for its window.
-func (m *Models) Connect(ctx context.Context, name string) (*provider.Model, error) {
-	v, id, err := m.parse(name)
-	if err != nil {
-		return nil, err
-	}
-	if err := m.checkAvailable(v, id); err != nil {
-		return nil, err
-	}
-	model := &provider.Model{Name: v.modelName(id)}
-	var endpoint provider.Endpoint
-	if endpoint, model.KeySource, err = m.endpoint(v); err != nil {
-		return nil, err
-	}
-	if model.Timeouts, err = provider.TimeoutsFrom(m.setup.Env); err != nil {
-		return nil, err
-	}
-	var known bool
-	if model.Info, known = m.catalogue.Lookup(v.name, id); !known && !endpoint.IsLoopback() {
-		m.notice("%s is not in the catalogue, so its cost counts as zero. Describe it in %s.", model.Name, m.setup.CatalogueFile())
-	}
-	model.Accepts = message.Target{Model: model.Name, NoImages: model.TextOnly, NoDocuments: model.TextOnly}
-	id = cmp.Or(m.setup.Settings.Member(settings.ModelOverrides, id), id)
-	if v.speaksMessages {
-		if !known && endpoint.IsLoopback() { // Local servers speak this protocol too.
-			beside := endpoint
-			beside.BaseURL, beside.BearerToken = endpoint.BaseURL+"/v1", cmp.Or(endpoint.BearerToken, endpoint.APIKey)
-			fitWindow(ctx, model, beside, id)
-		}
-		// Gateways and local servers cannot be relied on for what only Anthropic's own API has.
-		native := func(variable string) bool {
-			return m.setup.Env.IsSet(variable) || m.setup.Env.Get(variable) == "" && known && endpoint.BaseURL == anthropic.DefaultBaseURL
-		}
-		model.EditsContext, model.DefersTools = native("REIN_CONTEXT_EDITING"), native("ENABLE_TOOL_SEARCH")
-		model.SearchesWeb = known || !endpoint.IsLoopback()
-		if model.WindowAdvice == "" {
-			model.CacheLife = 5 * time.Minute
-		}
-		model.Client = anthropic.New(anthropic.Config{Endpoint: endpoint, ID: id, Info: model.Info, DefersTools: model.DefersTools,
-			NoCache: m.setup.Env.IsSet("DISABLE_PROMPT_CACHING")})
-		return model, nil
-	}
-	model.Client = openai.NewChat(endpoint, id, model.Info)
-	model.Accepts.UnsignedThinking, model.Accepts.NoDocuments = true, true
-	if endpoint.IsLoopback() || v.title != "" {
-		fitWindow(ctx, model, endpoint, id)
-	} else {
-		model.CacheLife = 30 * time.Minute
-	}
-	return model, nil
-}
-
-// fitWindow gives a model the window that its server reports, and at most half of it for a reply.
-func fitWindow(ctx context.Context, model *provider.Model, endpoint provider.Endpoint, id string) {
-	if window, advice := openai.DetectWindow(ctx, endpoint, id); window > 0 {
-		model.Window, model.WindowAdvice = window, advice
-		model.MaxOutput = min(cmp.Or(model.MaxOutput, window/2), window/2)
-	}
-}
-
-// parse resolves aliases and splits provider/id. A bare id is Anthropic's.
+// parse resolves aliases and splits provider/id. A bare id is Anthropic's, at the [Setup.DefaultProvider].
 func (m *Models) parse(name string) (vendor, string, error) {
-	name = strings.TrimSuffix(strings.TrimSpace(name), "[1m]")
-	pinned := m.pinned(name)
-	name = m.catalogue.Resolve(cmp.Or(pinned, name))
-	all := vendors()
+	name, pinned := m.resolve(name)
 	prefix, id, hasPrefix := strings.Cut(name, "/")
-	i := slices.IndexFunc(all, func(v vendor) bool { return v.name == prefix })
+	v, found := findVendor(m.vendors, prefix)
 	switch {
 	case name == "" || hasPrefix && id == "":
 		return vendor{}, "", fmt.Errorf("the model %q has no id: write it as provider/id", name)
-	case !hasPrefix:
-		return all[0], name, nil
-	case i >= 0:
-		return all[i], id, nil
-	case pinned != "": // A gateway's id, like maker/model.
-		return all[0], name, nil
-	case prefix == "openai":
-		return vendor{}, "", fmt.Errorf("rein does not speak OpenAI's Responses API: use openai-chat/%s", id)
-	}
-	var names []string
-	for _, v := range all {
-		names = append(names, v.name)
+	case hasPrefix && found && v.servesClaude():
+		if target, _ := m.resolve(id); !strings.Contains(target, "/") || isARN(target) {
+			id = target
+		}
+		return v, id, nil
+	case hasPrefix && found && (!pinned || !m.isGatewayID(prefix)):
+		return v, id, nil
+	case !hasPrefix || pinned || isARN(name): // A gateway's id may be like maker/model.
+		v, _ = findVendor(m.vendors, m.setup.DefaultProvider())
+		return v, name, nil
 	}
 	return vendor{}, "", fmt.Errorf("%.80q is %w: start the model's name with one of %s, as in openai-chat/%.80s",
-		prefix, errNoProvider, strings.Join(names, ", "), name)
+		prefix, errNoProvider, vendorNames(m.vendors), name)
+}
+
+// isGatewayID reports whether an id from Claude Code's variables that starts with a
+// provider's name is rather a gateway's, as openai/gpt-5 is at OpenRouter.
+func (m *Models) isGatewayID(prefix string) bool {
+	return m.setup.Env.Get("ANTHROPIC_BASE_URL") != "" && slices.Contains([]string{"openai", "gemini", "openrouter", "deepseek", "vllm"}, prefix)
+}
+
+func isARN(id string) bool { return strings.HasPrefix(id, "arn:") }
+
+// resolve returns what an alias stands for, and whether the environment says so.
+func (m *Models) resolve(name string) (target string, pinned bool) {
+	name = strings.TrimSuffix(strings.TrimSpace(name), "[1m]")
+	pin := m.pinned(name)
+	return m.catalogue.Resolve(cmp.Or(pin, name)), pin != ""
 }
 
 // pinned returns the model that the environment puts behind the alias of a
@@ -251,8 +214,8 @@ func (m *Models) pinned(name string) string {
 func (m *Models) checkAvailable(v vendor, id string) error {
 	available := m.setup.Settings.Entries(settings.AvailableModels)
 	for _, e := range available {
-		isFamily := v.speaksMessages && strings.HasPrefix(id, "claude-"+e.Text()+"-")
-		if other, otherID, err := m.parse(e.Text()); isFamily || err == nil && other == v && otherID == id {
+		isFamily := v.protocol == messages && strings.HasPrefix(provider.Family(id), "claude-"+e.Text()+"-")
+		if other, otherID, err := m.parse(e.Text()); isFamily || err == nil && other.name == v.name && otherID == id {
 			return nil
 		}
 	}

@@ -109,8 +109,8 @@ func (s *Setup) credentials() []string {
 		}
 	}
 	if slices.ContainsFunc(s.Settings.Entries(settings.Env), func(e settings.Entry) bool {
-		return e.File.Scope == settings.User && (slices.Contains(keyVariables(), e.Name) || slices.Contains(s.Settings.List(settings.SandboxSecretVars), e.Name))
-	}) {
+		return e.File.Scope == settings.User && (slices.Contains(s.keyVariables(), e.Name) || slices.Contains(s.Settings.List(settings.SandboxSecretVars), e.Name))
+	}) || slices.ContainsFunc(s.Settings.Entries(settings.Providers), func(e settings.Entry) bool { return e.File.Scope == settings.User && withoutHeaders(e) != e.Value }) {
 		paths = append(paths, s.Sources.UserFile)
 	}
 	return paths

@@ -206,7 +206,7 @@ func (s *Setup) settingsEnv() []string {
 // the settings do not pass on.
 func (s *Setup) ChildEnv() environ.Env {
 	passed := s.Settings.List(settings.PassKeys)
-	withheld := slices.DeleteFunc(keyVariables(), func(name string) bool { return slices.Contains(passed, name) })
+	withheld := slices.DeleteFunc(s.keyVariables(), func(name string) bool { return slices.Contains(passed, name) })
 	return s.Flags.Env.Without(withheld...).With(s.settingsEnv()...)
 }
 

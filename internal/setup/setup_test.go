@@ -107,7 +107,7 @@ func TestLocalModelsListsEveryServer(t *testing.T) {
 		return server.URL
 	}
 	w := scratch(t, Flags{Env: []string{"OLLAMA_HOST=" + serve(`{"data": [{"id": "a"}, {"id": "b"}]}`),
-		"LLAMACPP_BASE_URL=" + serve("no model server"), "LMSTUDIO_BASE_URL=" + serve(`{"data": [{"id": "maker/c"}]}`)}})
+		"VLLM_BASE_URL=" + serve("{}"), "LLAMACPP_BASE_URL=" + serve("no model server"), "LMSTUDIO_BASE_URL=" + serve(`{"data": [{"id": "maker/c"}]}`)}})
 	if got := load(t, w).LocalModels(t.Context()); !slices.Equal(got, []string{"ollama/a", "ollama/b", "lmstudio/maker/c"}) {
 		t.Errorf("got %q", got)
 	}

@@ -37,6 +37,8 @@ func (s *Setup) Values(key string) []Value {
 		value := newValue(e, i >= len(effective))
 		if e.Key == settings.Env && looksSecret(e.Name) {
 			value.Value = "(hidden)"
+		} else if e.Key == settings.Providers {
+			value.Value = withoutHeaders(e)
 		} else if text, ok := e.Value.(string); ok {
 			value.Value = redacted(text)
 		}

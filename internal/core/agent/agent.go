@@ -20,6 +20,8 @@ type Agent struct {
 	// Models are the model and then its fallbacks. Each turn starts with the first.
 	Models    []*provider.Model
 	Reasoning provider.Reasoning
+	// StandIn, unless nil, is asked before each request for a model to put ahead of those. It may return nil.
+	StandIn func(context.Context) *provider.Model
 	// System and Tools are the prefix of every request, and never change.
 	System []string
 	Tools  *tool.Pool

@@ -47,6 +47,8 @@ type turn struct {
 
 	// models are the model in use and the fallbacks that are left.
 	models []*provider.Model
+	// standIn is the agent's, as of the last request.
+	standIn *provider.Model
 	// effort, unless empty, stands in for the agent's.
 	effort  string
 	retries provider.Retries
@@ -80,6 +82,7 @@ type ending struct {
 func (t *turn) loop(ctx context.Context) *ending {
 	for first := true; ; first = false {
 		t.readInbox()
+		t.takeStandIn(ctx)
 		t.takeSwitch()
 		if end := t.checkLimits(ctx); end != nil {
 			return end

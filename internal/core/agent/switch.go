@@ -2,6 +2,7 @@ package agent
 
 import (
 	"cmp"
+	"context"
 	"slices"
 	"sync"
 
@@ -29,6 +30,21 @@ func (s *switches) take() (model *provider.Model, effort string) {
 	defer s.mu.Unlock()
 	model, effort, s.model, s.effort = s.model, s.effort, nil, ""
 	return model, effort
+}
+
+// takeStandIn acts only on a change, so that a fallback or a skill's model stays until then.
+func (t *turn) takeStandIn(ctx context.Context) {
+	if t.StandIn == nil {
+		return
+	}
+	model := t.StandIn(ctx)
+	if model == t.standIn {
+		return
+	}
+	if t.standIn, t.models = model, t.Models; model != nil {
+		t.models = slices.Concat([]*provider.Model{model}, t.Models)
+	}
+	t.retries.Reset()
 }
 
 // takeSwitch keeps the agent's own models as the fallbacks of the new one.

@@ -5,12 +5,12 @@ package anthropic
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"io"
 	"iter"
 	"net/http"
-	"slices"
 	"strings"
 
 	sdk "github.com/anthropics/anthropic-sdk-go/v2"
@@ -22,8 +22,8 @@ import (
 // DefaultBaseURL is Anthropic's own API.
 const DefaultBaseURL = "https://api.anthropic.com"
 
-// apiVersion is the version that gateways and local servers know too.
-const apiVersion = "2023-06-01"
+// APIVersion is the version that gateways and local servers know too.
+const APIVersion = "2023-06-01"
 
 // Config describes one model on one server.
 type Config struct {
@@ -34,6 +34,17 @@ type Config struct {
 	NoCache bool
 	// DefersTools keeps the tools that were loaded later out of the cached prefix.
 	DefersTools bool
+	// Platform is nil unless a cloud serves the model under a route of its own.
+	Platform *Platform
+}
+
+// A Platform takes the model in the path, and the version in the body.
+type Platform struct {
+	Version string
+	// StreamPath and WholePath are escaped, and relative to the base URL.
+	StreamPath, WholePath string
+	// Invokes is true if the path alone asks for a stream, and betas go in the body.
+	Invokes bool
 }
 
 // Client is a [provider.Client] for the Messages API.
@@ -50,7 +61,11 @@ func New(config Config) *Client {
 		option.WithMaxRetries(0),
 		option.WithBaseURL(config.BaseURL),
 		option.WithHTTPClient(config.HTTP),
-		option.WithHeader("anthropic-version", apiVersion),
+	}
+	if config.Platform == nil {
+		options = append(options, option.WithHeader("anthropic-version", APIVersion))
+	} else {
+		options = append(options, option.WithHeaderDel("anthropic-version"))
 	}
 	// The SDK's own options take one credential and send even a key as a bearer
 	// token. Gateways look for the key in x-api-key, and some want both.
@@ -67,16 +82,6 @@ func New(config Config) *Client {
 	return &Client{config, sdk.Client{Options: append([]option.RequestOption{option.WithEnvironmentProduction()}, options...)}}
 }
 
-func betasFor(request *provider.Request) (betas []string) {
-	if request.Clearing != (provider.Clearing{}) {
-		betas = append(betas, "context-management-2025-06-27")
-	}
-	if request.TaskBudget > 0 {
-		betas = append(betas, "task-budgets-2026-03-13")
-	}
-	return betas
-}
-
 // Stream implements [provider.Client].
 func (c *Client) Stream(ctx context.Context, request *provider.Request) iter.Seq2[provider.Chunk, error] {
 	return provider.Chunks(func(emit func(...provider.Chunk) bool) error {
@@ -86,10 +91,12 @@ func (c *Client) Stream(ctx context.Context, request *provider.Request) iter.Seq
 		}
 		var response *http.Response
 		var options []option.RequestOption
-		if needed := betasFor(request); needed != nil {
-			options = append(options, option.WithHeader("anthropic-beta", strings.Join(slices.Concat(c.config.Header.Values("anthropic-beta"), needed), ",")))
+		if betas := c.betas(request); c.invokes() {
+			options = append(options, option.WithHeaderDel("anthropic-beta"))
+		} else if betas != nil {
+			options = append(options, option.WithHeader("anthropic-beta", strings.Join(betas, ",")))
 		}
-		if err := c.sdk.Post(ctx, "v1/messages", body, &response, options...); err != nil {
+		if err := c.sdk.Post(ctx, c.path(request), body, &response, options...); err != nil {
 			if refusal, ok := errors.AsType[*sdk.Error](err); ok && refusal.Response != nil {
 				refusal.Response.Body = io.NopCloser(bytes.NewReader([]byte(refusal.RawJSON())))
 				return provider.ResponseError(refusal.Response)
@@ -101,10 +108,36 @@ func (c *Client) Stream(ctx context.Context, request *provider.Request) iter.Seq
 		if err != nil {
 			return err
 		}
-		r := reader{emit: emit, requestID: response.Header.Get("request-id")}
+		r := reader{emit: emit, requestID: cmp.Or(response.Header.Get("request-id"), response.Header.Get("x-amzn-requestid"))}
 		if whole {
 			return r.readWhole(response.Body)
 		}
 		return r.readEvents(response)
 	})
+}
+
+func (c *Client) invokes() bool { return c.config.Platform != nil && c.config.Platform.Invokes }
+
+func (c *Client) path(request *provider.Request) string {
+	switch platform := c.config.Platform; {
+	case platform == nil:
+		return "v1/messages"
+	case request.NoStream:
+		return platform.WholePath
+	default:
+		return platform.StreamPath
+	}
+}
+
+func (c *Client) betas(request *provider.Request) (betas []string) {
+	for _, list := range c.config.Header.Values("anthropic-beta") {
+		betas = append(betas, strings.Fields(strings.ReplaceAll(list, ",", " "))...)
+	}
+	if request.Clearing != (provider.Clearing{}) {
+		betas = append(betas, "context-management-2025-06-27")
+	}
+	if request.TaskBudget > 0 {
+		betas = append(betas, "task-budgets-2026-03-13")
+	}
+	return betas
 }

@@ -12,9 +12,11 @@ import (
 
 // head is a request without its messages.
 type head struct {
-	Model             string            `json:"model"`
+	Model             string            `json:"model,omitempty"`
+	Version           string            `json:"anthropic_version,omitempty"`
+	Betas             []string          `json:"anthropic_beta,omitempty"`
 	MaxTokens         int               `json:"max_tokens"`
-	Stream            bool              `json:"stream"`
+	Stream            *bool             `json:"stream,omitempty"`
 	Thinking          *thinking         `json:"thinking,omitempty"`
 	OutputConfig      outputConfig      `json:"output_config,omitzero"`
 	ContextManagement json.RawMessage   `json:"context_management,omitempty"`
@@ -59,7 +61,13 @@ type searchParam struct {
 // first two parts of the system prompt, on the last message, and on where the
 // previous request ended, which a mark would not find behind a long reply.
 func (c *Client) Encode(request *provider.Request) ([]byte, error) {
-	h := head{Model: c.config.ID, MaxTokens: request.MaxTokens, Stream: !request.NoStream}
+	h := head{Model: c.config.ID, MaxTokens: request.MaxTokens, Stream: new(!request.NoStream)}
+	if platform := c.config.Platform; platform != nil {
+		h.Model, h.Version = "", platform.Version
+	}
+	if c.invokes() {
+		h.Stream, h.Betas = nil, c.betas(request)
+	}
 	h.Thinking, h.OutputConfig.Effort = reasoning(c.config.Info, request)
 	if t := h.Thinking; request.OmitThinking && t != nil && (t.Type == "adaptive" || t.Type == "enabled") {
 		t.Display = "omitted"
@@ -68,7 +76,7 @@ func (c *Client) Encode(request *provider.Request) ([]byte, error) {
 		h.OutputConfig.TaskBudget = taskBudget{"tokens", request.TaskBudget}
 	}
 	for _, t := range request.Tools {
-		h.Tools = append(h.Tools, toolParam{t.Name, t.Description, t.Schema, h.Stream && c.config.BaseURL == DefaultBaseURL, t.Loaded && c.config.DefersTools})
+		h.Tools = append(h.Tools, toolParam{t.Name, t.Description, t.Schema, !request.NoStream && c.config.BaseURL == DefaultBaseURL, t.Loaded && c.config.DefersTools})
 	}
 	if request.WebSearch != nil {
 		h.Tools = append(h.Tools, searchParam{"web_search_20250305", "web_search", 8, request.WebSearch})

@@ -13,7 +13,7 @@ import (
 
 func readStream(t providertest.Failer, body string) (string, provider.Chunk) {
 	return providertest.Read(t, provider.Chunks(func(emit func(...provider.Chunk) bool) error {
-		r := chatReader{emit: emit, request: &provider.Request{System: []string{strings.Repeat("word", 50)}}}
+		r := chatReader{blockStream: blockStream{emit: emit, request: &provider.Request{System: []string{strings.Repeat("word", 50)}}}}
 		response := providertest.Response(body)
 		defer response.Body.Close()
 		return r.readEvents(response)
@@ -89,8 +89,10 @@ func TestServersQuirks(t *testing.T) {
 
 func TestUsage(t *testing.T) {
 	for usage, want := range map[string]message.Usage{
-		`{"prompt_tokens":100,"completion_tokens":7,"prompt_tokens_details":{"cached_tokens":60}}`:              {Input: 40, CacheRead: 60, Output: 7},
-		`{"prompt_tokens":100,"completion_tokens":7,"prompt_cache_hit_tokens":60,"prompt_tokens_details":null}`: {Input: 40, CacheRead: 60, Output: 7},
+		`{"prompt_tokens":100,"completion_tokens":7,"prompt_tokens_details":{"cached_tokens":60}}`:                         {Input: 40, CacheRead: 60, Output: 7},
+		`{"prompt_tokens":100,"completion_tokens":7,"prompt_cache_hit_tokens":60,"prompt_tokens_details":null}`:            {Input: 40, CacheRead: 60, Output: 7},
+		`{"prompt_tokens":100,"completion_tokens":7,"prompt_tokens_details":{"cached_tokens":60,"cache_write_tokens":30}}`: {Input: 10, CacheRead: 60, CacheWrite: 30, Output: 7},
+		`{"prompt_tokens":100,"completion_tokens":7,"total_tokens":150}`:                                                   {Input: 100, Output: 50},
 		`null`: {Input: 50, Output: 1}, // An estimate.
 	} {
 		if _, end := readStream(t, hi+hi+finish("stop")+`data: {"choices":[],"usage":`+usage+"}\n\n"+done); end.Usage != want {

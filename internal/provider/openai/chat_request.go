@@ -2,7 +2,6 @@ package openai
 
 import (
 	"bytes"
-	"cmp"
 	"encoding/json"
 	"fmt"
 	"slices"
@@ -25,6 +24,12 @@ type chatHead struct {
 	MaxCompletionTokens int             `json:"max_completion_tokens,omitempty"`
 	ReasoningEffort     string          `json:"reasoning_effort,omitempty"`
 	Tools               []chatTool      `json:"tools,omitempty"`
+
+	// These are not OpenAI's. Only a quirk sets one.
+	Reasoning         reasoningParam  `json:"reasoning,omitzero"`
+	Thinking          json.RawMessage `json:"thinking,omitempty"`
+	TemplateArguments json.RawMessage `json:"chat_template_kwargs,omitempty"`
+	CacheControl      json.RawMessage `json:"cache_control,omitempty"`
 }
 
 type chatTool struct {
@@ -72,30 +77,37 @@ type chatReplay struct {
 	CallExtras map[int]json.RawMessage `json:"callExtras,omitempty"`
 }
 
-// Encode implements [provider.Encoder].
-func (c *Chat) Encode(request *provider.Request) ([]byte, error) {
-	return c.encode(request, quirk(c.quirks.Load()))
-}
-
-func (c *Chat) encode(request *provider.Request, quirks quirk) ([]byte, error) {
-	h := chatHead{Model: c.id, Stream: !request.NoStream}
-	if h.Stream && quirks&noStreamOptions == 0 {
+func newChatHead(c *Config, request *provider.Request, quirks Quirks) chatHead {
+	h := chatHead{Model: c.ID, Stream: !request.NoStream}
+	if h.Stream && !quirks.has(NoStreamOptions) {
 		h.StreamOptions = json.RawMessage(`{"include_usage":true}`)
 	}
 	switch {
-	case quirks&noMaxTokens != 0:
-	case quirks&maxCompletionTokens != 0:
+	case quirks.has(NoMaxTokens):
+	case quirks.has(MaxCompletionTokens):
 		h.MaxCompletionTokens = request.MaxTokens
 	default:
 		h.MaxTokens = request.MaxTokens
 	}
-	switch {
-	case quirks&noEffort != 0:
-	case quirks&effortNone != 0, request.ThinkingOff:
-		h.ReasoningEffort = "none"
+	switch effort := quirks.effort(c.Info, request.Reasoning); {
+	case request.ThinkingOff && quirks.has(ThinkingSwitch):
+		h.Thinking = json.RawMessage(`{"type":"disabled"}`)
+	case quirks.has(ReasoningObject):
+		h.Reasoning.Effort = effort
 	default:
-		h.ReasoningEffort = cmp.Or(c.info.NearestEffort(request.Effort), request.Effort)
+		h.ReasoningEffort = effort
 	}
+	if request.ThinkingOff && quirks.has(TemplateSwitch) {
+		h.TemplateArguments = json.RawMessage(`{"enable_thinking":false}`)
+	}
+	if quirks.has(ClaudeCache) && strings.Contains(c.ID, "claude") {
+		h.CacheControl = json.RawMessage(`{"type":"ephemeral"}`)
+	}
+	return h
+}
+
+func encodeChatRequest(c *Config, request *provider.Request, quirks Quirks) ([]byte, error) {
+	h := newChatHead(c, request, quirks)
 	for _, t := range request.Tools {
 		h.Tools = append(h.Tools, chatTool{"function", chatFunction{Name: t.Name, Description: t.Description, Parameters: t.Schema}})
 	}
@@ -110,7 +122,7 @@ func (c *Chat) encode(request *provider.Request, quirks quirk) ([]byte, error) {
 			return nil, err
 		}
 	}
-	format := fmt.Sprint("chat", quirks&(alwaysReasoning|noReasoning|signEveryCall))
+	format := fmt.Sprint("chat", quirks&(AlwaysReasoning|NoReasoning|SignEveryCall))
 	for i, m := range request.Messages {
 		if messages[1+i], err = m.Encoded(format, func(m *message.Message) ([]byte, error) { return encodeChat(m, quirks) }); err != nil {
 			return nil, err
@@ -120,18 +132,26 @@ func (c *Chat) encode(request *provider.Request, quirks quirk) ([]byte, error) {
 }
 
 // encodeChat returns the chat messages that stand for m, separated by commas.
-func encodeChat(m *message.Message, quirks quirk) ([]byte, error) {
+func encodeChat(m *message.Message, quirks Quirks) ([]byte, error) {
 	var messages []chatMessage
 	if m.Role == message.Assistant {
 		messages = []chatMessage{assistantMessage(m, quirks)}
 	} else {
 		messages = userMessages(m)
 	}
-	array, err := message.Marshal(messages)
+	return encodeList(messages)
+}
+
+// encodeList returns the JSON of each value, separated by commas.
+func encodeList[T any](values []T) ([]byte, error) {
+	if len(values) == 0 {
+		return nil, nil
+	}
+	array, err := message.Marshal(values)
 	return bytes.TrimSuffix(bytes.TrimPrefix(array, []byte("[")), []byte("]")), err
 }
 
-func assistantMessage(m *message.Message, quirks quirk) chatMessage {
+func assistantMessage(m *message.Message, quirks Quirks) chatMessage {
 	var replay chatReplay
 	_ = json.Unmarshal(m.Replay, &replay) // Most messages have none, and are valid without.
 	out := chatMessage{Role: "assistant", Content: message.TextOf(m.Blocks)}
@@ -143,19 +163,19 @@ func assistantMessage(m *message.Message, quirks quirk) chatMessage {
 		case message.KindCall:
 			function := chatFunction{Name: b.Tool, Arguments: string(b.Input)}
 			extra := replay.CallExtras[len(out.ToolCalls)]
-			if replay.CallExtras == nil && quirks&signEveryCall != 0 {
+			if replay.CallExtras == nil && quirks.has(SignEveryCall) {
 				extra = json.RawMessage(unsignedCall)
 			}
 			out.ToolCalls = append(out.ToolCalls, chatCall{b.CallID, "function", function, extra})
 		}
 	}
 	switch {
-	case quirks&noReasoning != 0:
+	case quirks.has(NoReasoning):
 	case replay.Details != nil:
 		out.ReasoningDetails = replay.Details
 	case replay.ReasoningField == "reasoning":
 		out.Reasoning = reasoning
-	case reasoning != "" || quirks&alwaysReasoning != 0:
+	case reasoning != "" || quirks.has(AlwaysReasoning):
 		out.ReasoningContent = &reasoning
 	}
 	return out
@@ -172,10 +192,7 @@ func userMessages(m *message.Message) []chatMessage {
 			rest = append(rest, b)
 			continue
 		}
-		text := message.TextOf(b.Content)
-		if b.IsError {
-			text = "Error: " + text // The protocol has no flag for it.
-		}
+		text := resultText(b)
 		if slices.ContainsFunc(b.Content, isImage) {
 			text = strings.TrimSpace(text + "\nThe images follow in the next user message.")
 			rest = append(rest, message.Text("Images from call "+b.CallID+":"))
@@ -192,10 +209,22 @@ func userMessages(m *message.Message) []chatMessage {
 	var parts []chatPart
 	for _, b := range rest {
 		if isImage(b) {
-			parts = append(parts, chatPart{Type: "image_url", ImageURL: map[string]string{"url": "data:" + b.MediaType + ";base64," + b.Base64}})
+			parts = append(parts, chatPart{Type: "image_url", ImageURL: map[string]string{"url": dataURL(b)}})
 		} else if b.Kind == message.KindText {
 			parts = append(parts, chatPart{Type: "text", Text: b.Text})
 		}
 	}
 	return append(messages, chatMessage{Role: "user", Content: parts})
+}
+
+// resultText says in words that a call failed, since neither protocol has a flag for it.
+func resultText(result message.Block) string {
+	if result.IsError {
+		return "Error: " + message.TextOf(result.Content)
+	}
+	return message.TextOf(result.Content)
+}
+
+func dataURL(media message.Block) string {
+	return "data:" + media.MediaType + ";base64," + media.Base64
 }

@@ -25,14 +25,14 @@ func TestARefusalTeachesAQuirkOnce(t *testing.T) {
 		{"Function call is missing a thought_signature", "\x00", "skip_thought_signature_validator"},
 	} {
 		var requests atomic.Int32
-		client := NewChat(providertest.Serve(t, func(w http.ResponseWriter, r *http.Request) {
+		client := NewChat(Config{ID: "m", Endpoint: providertest.Serve(t, func(w http.ResponseWriter, r *http.Request) {
 			requests.Add(1)
 			if body, _ := io.ReadAll(r.Body); strings.Contains(string(body), c.unwanted) || !strings.Contains(string(body), c.wanted) {
 				http.Error(w, fmt.Sprintf(`{"error":{"message":%q}}`, c.refusal), http.StatusBadRequest)
 				return
 			}
 			fmt.Fprint(w, hi+stop)
-		}), "m", provider.Info{})
+		})})
 		history := providertest.LongHistory(5)
 		history[1].Blocks[0].Kind = message.KindThinking
 		for range 2 {
@@ -59,11 +59,11 @@ func TestResponsesThatAreNotStreams(t *testing.T) {
 		{200, "text/html", "<h1>Sign in</h1>", "error invalid_request"},
 		{400, "text/plain", "max_tokens and reasoning are never right", "error invalid_request"},
 	} {
-		client := NewChat(providertest.Serve(t, func(w http.ResponseWriter, _ *http.Request) {
+		client := NewChat(Config{ID: "m", Endpoint: providertest.Serve(t, func(w http.ResponseWriter, _ *http.Request) {
 			w.Header().Set("Content-Type", c.mediaType)
 			w.WriteHeader(c.status)
 			fmt.Fprint(w, c.body)
-		}), "m", provider.Info{})
+		})})
 		if got, _ := providertest.Read(t, client.Stream(t.Context(), &provider.Request{})); got != c.want {
 			t.Errorf("%s: got %s", c.body, got)
 		}
@@ -123,9 +123,9 @@ func TestWindowDetection(t *testing.T) {
 }
 
 func BenchmarkRequestOf400Messages(b *testing.B) {
-	client, history := NewChat(provider.Endpoint{}, "m", provider.Info{}), providertest.LongHistory(400)
+	client, history := NewChat(Config{ID: "m"}), providertest.LongHistory(400)
 	for b.Loop() {
-		if _, err := client.encode(&provider.Request{Messages: message.Repair(history, message.Target{})}, 0); err != nil {
+		if _, err := client.Encode(&provider.Request{Messages: message.Repair(history, message.Target{})}); err != nil {
 			b.Fatal(err)
 		}
 	}

@@ -13,40 +13,28 @@ import (
 )
 
 const (
-	probeTimeout = 2 * time.Second
+	// ProbeTimeout is the wait for a server to say something about itself.
+	ProbeTimeout = 2 * time.Second
 	// loadTimeout is the wait for Ollama to load a model, before which it
 	// cannot say what window the model has.
 	loadTimeout  = 3 * time.Minute
 	maxProbeBody = 8 << 20
 )
 
-type modelList struct {
-	Data []listedModel `json:"data"`
-}
-
-type listedModel struct {
-	ID          string `json:"id"`
-	MaxModelLen int    `json:"max_model_len"`
-}
-
-// ListModels returns the chat models that a server offers, or none if it is
-// not there or not a model server.
-func ListModels(ctx context.Context, endpoint provider.Endpoint) []string {
-	var list modelList
-	probe(ctx, endpoint, endpoint.BaseURL+"/models", &list)
-	var ids []string
-	for _, m := range list.Data {
-		if m.ID != "" && !strings.Contains(strings.ToLower(m.ID), "embed") {
-			ids = append(ids, m.ID)
-		}
-	}
-	return ids
-}
-
 // DetectWindow asks a local server for the window that it really gives a
 // model, which is often far below the model's own. It returns zero if the
 // server does not say; otherwise the advice says how to enlarge the window.
 func DetectWindow(ctx context.Context, endpoint provider.Endpoint, id string) (tokens int, advice string) {
+	return detectWindow(ctx, endpoint, id, true)
+}
+
+// PeekWindow is [DetectWindow] without loading the model.
+func PeekWindow(ctx context.Context, endpoint provider.Endpoint, id string) int {
+	tokens, _ := detectWindow(ctx, endpoint, id, false)
+	return tokens
+}
+
+func detectWindow(ctx context.Context, endpoint provider.Endpoint, id string, mayLoad bool) (tokens int, advice string) {
 	root := strings.TrimSuffix(endpoint.BaseURL, "/v1")
 
 	var props struct {
@@ -57,7 +45,7 @@ func DetectWindow(ctx context.Context, endpoint provider.Endpoint, id string) (t
 	if probe(ctx, endpoint, root+"/props", &props); props.Settings.Window > 0 {
 		return props.Settings.Window, "Start llama-server with a larger --ctx-size."
 	}
-	if tokens := ollamaWindow(ctx, endpoint, root, id); tokens > 0 {
+	if tokens := ollamaWindow(ctx, endpoint, root, id, mayLoad); tokens > 0 {
 		return tokens, "Start Ollama with a larger OLLAMA_CONTEXT_LENGTH, such as 32768."
 	}
 	if tokens := lmStudioWindow(ctx, endpoint, root, id); tokens > 0 {
@@ -71,7 +59,7 @@ func DetectWindow(ctx context.Context, endpoint provider.Endpoint, id string) (t
 	return 0, ""
 }
 
-func ollamaWindow(ctx context.Context, endpoint provider.Endpoint, root, id string) int {
+func ollamaWindow(ctx context.Context, endpoint provider.Endpoint, root, id string, mayLoad bool) int {
 	ask := func() (tokens int, isOllama bool) {
 		var loaded struct {
 			Models []struct {
@@ -87,7 +75,7 @@ func ollamaWindow(ctx context.Context, endpoint provider.Endpoint, root, id stri
 		}
 		return 0, loaded.Models != nil
 	}
-	if tokens, isOllama := ask(); tokens > 0 || !isOllama {
+	if tokens, isOllama := ask(); tokens > 0 || !isOllama || !mayLoad {
 		return tokens
 	}
 	// A request without a prompt loads the model and generates nothing.
@@ -127,12 +115,16 @@ func lmStudioWindow(ctx context.Context, endpoint provider.Endpoint, root, id st
 // probe decodes the answer to a GET into v, and leaves v alone on any failure:
 // most servers lack most of these routes.
 func probe(ctx context.Context, endpoint provider.Endpoint, url string, v any) {
-	ctx, cancel := context.WithTimeout(ctx, probeTimeout)
+	ctx, cancel := context.WithTimeout(ctx, ProbeTimeout)
 	defer cancel()
+	_ = get(ctx, endpoint, url, v)
+}
+
+func get(ctx context.Context, endpoint provider.Endpoint, url string, v any) error {
 	response, err := send(ctx, endpoint, http.MethodGet, url, nil)
 	if err != nil {
-		return
+		return err
 	}
 	defer response.Body.Close()
-	_ = json.NewDecoder(io.LimitReader(response.Body, maxProbeBody)).Decode(v)
+	return json.NewDecoder(io.LimitReader(response.Body, maxProbeBody)).Decode(v)
 }

@@ -30,6 +30,8 @@ const (
 // Config is what a classifier knows besides the session's events.
 type Config struct {
 	Model *provider.Model
+	// Follow, unless nil, is asked for the model before each call is judged.
+	Follow func() *provider.Model
 	// Book is told of every request, even a failed one. It may be nil, and must
 	// be safe for concurrent use.
 	Book func(*provider.Model, message.Usage)
@@ -86,21 +88,25 @@ func (c *Classifier) judge(ctx context.Context, call permission.Call, concern st
 }
 
 func (c *Classifier) runStages(ctx context.Context, call permission.Call, concern string) (verdict, error) {
-	if c.config.Model == nil {
+	model := c.config.Model
+	if c.config.Follow != nil {
+		model = c.config.Follow()
+	}
+	if model == nil {
 		return verdict{}, errors.New("it has no model")
 	}
-	brief, err := c.brief(call, concern)
+	brief, err := c.brief(model, call, concern)
 	if err != nil {
 		return verdict{}, err
 	}
-	answer, err := c.send(ctx, brief.request(filterStage(c.config.Model.Info)))
+	answer, err := c.send(ctx, model, brief.request(filterStage(model.Info)))
 	switch {
 	case err == nil && clears(answer):
 		return verdict{behavior: permission.Allow, cleared: true, reason: "the classifier found it routine"}, nil
 	case err != nil && !errors.Is(err, errCutOff): // A filter that ran out of room has only failed to clear the call.
 		return verdict{}, err
 	}
-	if answer, err = c.send(ctx, brief.request(reasoningStage(c.config.Model.Info))); err != nil {
+	if answer, err = c.send(ctx, model, brief.request(reasoningStage(model.Info))); err != nil {
 		return verdict{}, err
 	}
 	return parseVerdict(answer)
@@ -109,14 +115,14 @@ func (c *Classifier) runStages(ctx context.Context, call permission.Call, concer
 var errCutOff = errors.New("its answer was cut off")
 
 // send makes one request, and returns the text of a reply that ended by itself.
-func (c *Classifier) send(ctx context.Context, request *provider.Request) (string, error) {
+func (c *Classifier) send(ctx context.Context, model *provider.Model, request *provider.Request) (string, error) {
 	var usage message.Usage
 	if c.config.Book != nil {
-		defer func() { c.config.Book(c.config.Model, usage) }()
+		defer func() { c.config.Book(model, usage) }()
 	}
 	var answer strings.Builder
 	var stop string
-	for chunk, err := range c.config.Model.Ask(ctx, request) {
+	for chunk, err := range model.Ask(ctx, request) {
 		switch {
 		case err != nil:
 			return "", fmt.Errorf("its request failed: %w", err)

@@ -53,7 +53,7 @@ func newRig(t *testing.T, config Config, first, second reply) *rig {
 	if config.Model == nil {
 		config.Model = &provider.Model{}
 	}
-	config.Model.Name, config.Model.Client = "judge", openai.NewChat(endpoint, "judge", config.Model.Info)
+	config.Model.Name, config.Model.Client = "judge", openai.NewChat(openai.Config{Endpoint: endpoint, ID: "judge", Info: config.Model.Info})
 	config.Model.Timeouts = provider.Timeouts{Response: time.Minute, Idle: time.Minute}
 	config.Book = func(_ *provider.Model, usage message.Usage) {
 		r.mu.Lock()

@@ -77,8 +77,8 @@ type brief struct {
 	pending string
 }
 
-func (c *Classifier) brief(call permission.Call, concern string) (*brief, error) {
-	config, info := c.config, c.config.Model.Info
+func (c *Classifier) brief(model *provider.Model, call permission.Call, concern string) (*brief, error) {
+	config, info := c.config, model.Info
 	b := &brief{system: []string{prompt, Lists{config.Environment, config.Allow, config.SoftDeny}.text()}}
 	folders := slices.Concat([]string{config.Root}, slices.DeleteFunc(slices.Clone(config.Folders), func(f string) bool { return f == config.Root }))
 	lines := []string{line("working_folders", folders)}
@@ -86,7 +86,7 @@ func (c *Classifier) brief(call permission.Call, concern string) (*brief, error)
 	room := min(maxRequestBytes, (window(info)-outputRoom(info))*bytesPerToken)
 	room -= len(b.system[0]) + len(b.system[1]) + len(lines[0]) + len(acknowledgement) + max(len(filterQuestion), len(reasoningQuestion))
 	if room < minMessageBytes+omissionBytes {
-		return nil, fmt.Errorf("its own instructions leave no room in the %d-token window of %s", window(info), config.Model.Name)
+		return nil, fmt.Errorf("its own instructions leave no room in the %d-token window of %s", window(info), model.Name)
 	}
 	if config.Instructions != "" {
 		lines = append(lines, line("instruction_files", shorten(config.Instructions, room/4)))

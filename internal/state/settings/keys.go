@@ -19,6 +19,9 @@ const (
 	Env                 Key = "env"
 	PassKeys            Key = "passKeys"
 	APIKeyHelper        Key = "apiKeyHelper"
+	AWSCredentialExport Key = "awsCredentialExport"
+	Providers           Key = "providers"
+	PlanModel           Key = "planModel"
 	Model               Key = "model"
 	FallbackModel       Key = "fallbackModel"
 	AvailableModels     Key = "availableModels"
@@ -192,7 +195,10 @@ func specs() []spec {
 		{key: Env, kind: table, doc: "Environment variables for rein and for the commands that it runs."},
 		{key: PassKeys, kind: list, reach: notProject, doc: "Names of model keys in the environment that commands may see."},
 		{key: APIKeyHelper, kind: text, doc: "A shell command that prints the key for Anthropic's API."},
+		{key: AWSCredentialExport, kind: text, doc: "A shell command that prints AWS credentials for Bedrock, as JSON."},
+		{key: Providers, kind: members, doc: "More providers of models, by name. The highest scope's definition of a name is taken whole."},
 		{key: Model, kind: text, reach: anyFile, doc: "The model. An untrusted project cannot name a provider."},
+		{key: PlanModel, kind: text, doc: "The model that works in plan mode (the session's own)."},
 		{key: FallbackModel, kind: wholeList, doc: "Models that take over, in order, when the model keeps failing."},
 		{key: AvailableModels, kind: list, reach: notProject, doc: "The only models that may be used. A managed list replaces the others."},
 		{key: ModelOverrides, kind: table, doc: "Ids to send in place of model ids, for a gateway."},
@@ -203,7 +209,7 @@ func specs() []spec {
 		{key: Language, kind: text, reach: anyFile, doc: "The language of the model's replies."},
 		{key: BashOutputMax, kind: count, reach: anyFile, doc: "Characters of a command's output that the model sees (30000)."},
 		{key: PlansDirectory, kind: text, doc: "The folder of plan files (plans in rein's home)."},
-		{key: SmallModel, kind: text, doc: "The model that chooses memory files (haiku on Anthropic, else the session's own)."},
+		{key: SmallModel, kind: text, doc: "The model for small jobs: choosing memory files, reading web pages, prompt hooks (haiku on Anthropic, else the session's own)."},
 		{key: SmallModelHelp, kind: text, choices: []string{"auto", "on", "off"}, doc: "Whether calls are repaired, and the prompt and tools are lean (auto: by the model and its window)."},
 		{key: VerifyCommand, kind: text, doc: "A shell command that must succeed before the work counts as done."},
 		{key: VerifyAgent, doc: "Has the Verification agent check the work before it counts as done."},
@@ -299,7 +305,7 @@ func unbuiltKey(path string) unbuilt {
 	switch path {
 	case "sandbox.network.httpProxyPort", "sandbox.network.socksProxyPort":
 		return restricts
-	case "attribution", "sandbox.ignoreViolations":
+	case "attribution", "awsAuthRefresh", "sandbox.ignoreViolations":
 		return tunes
 	}
 	return notListed

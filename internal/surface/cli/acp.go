@@ -27,7 +27,7 @@ opens sessions in it. The flags hold for each of them.`,
 				if err != nil {
 					return err
 				}
-				return logIn(cmd, workspace, setup.Providers()[0], "")
+				return logIn(cmd, workspace, setup.Providers()[0].Name, "")
 			}
 			options, err := run.sessionOptions(cmd)
 			if err != nil {

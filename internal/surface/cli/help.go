@@ -30,8 +30,10 @@ printing the rule to add.`
 const closing = `
 Models:
   Anthropic      ANTHROPIC_API_KEY, and ANTHROPIC_BASE_URL for a gateway
+  openai/, gemini/, openrouter/, deepseek/, bedrock/, vertex/
+                 the provider's usual variables, or rein auth login
   openai-chat/   OPENAI_API_KEY, and OPENAI_BASE_URL for any compatible server
-  ollama/, llamacpp/, lmstudio/
+  ollama/, llamacpp/, lmstudio/, vllm/
                  local servers; with no key, rein finds one by itself
 
 Exit codes: 0 success, 1 failure, 130 interrupted, 143 terminated.

@@ -84,7 +84,7 @@ func (a *app) signIn(ctx context.Context, p setup.Provider) (model string, err e
 	var baseURL string
 	hasKey := a.hasKeyFor(p)
 	if p.Name != "anthropic" {
-		if !hasKey {
+		if !hasKey && p.Name == "openai-chat" {
 			if _, baseURL, err = a.choose(ctx, dialog.Form{Title: "The server's URL", Body: prose("Leave it empty for " + p.BaseURL + "."), Field: "URL"}); err != nil {
 				return "", err
 			}
