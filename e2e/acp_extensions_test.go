@@ -102,3 +102,15 @@ func TestACPSubagents(t *testing.T) {
 	}
 	same(t, w.exists("front") && w.exists("back"), true)
 }
+
+// These are the flags that docs/editors.md gives a gateway.
+func TestACPUnattended(t *testing.T) {
+	w := sandboxWorld(t)
+	unconfined := bash("touch c.txt", "dangerouslyDisableSandbox", true)
+	e := w.editor(steps(write("a.txt", "a"), bash("cp a.txt b.txt"), unconfined), bufferClient, "--sandbox", "--permission-mode", "dontAsk", "--allowedTools", "Edit")
+	e.say(e.open(), "Do the task.")
+	e.leave()
+	e.failed(unconfined, "dontAsk")
+	same(t, w.read("b.txt"), "a")
+	same(t, len(e.questions()), 0)
+}
