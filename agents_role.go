@@ -15,6 +15,7 @@ import (
 	"github.com/rein/rein/internal/extension/mcp"
 	"github.com/rein/rein/internal/extension/mcp/config"
 	"github.com/rein/rein/internal/extension/mcp/serve"
+	"github.com/rein/rein/internal/extension/role"
 	"github.com/rein/rein/internal/extension/skill"
 	"github.com/rein/rein/internal/message"
 	"github.com/rein/rein/internal/plain"
@@ -22,9 +23,6 @@ import (
 	"github.com/rein/rein/internal/setup"
 	"github.com/rein/rein/internal/state/settings"
 )
-
-// noAgent is the name by which --agent asks for rein as it is, unless an agent has it.
-const noAgent = "default"
 
 // A mainRole is the agent that the user's own session runs as, less what does not
 // apply there. The zero value is no agent, and changes nothing.
@@ -46,7 +44,7 @@ func (s *Session) openRole(ctx context.Context, loaded *setup.Setup, options Opt
 	}
 	switch {
 	case err == nil:
-	case found == nil && name == noAgent:
+	case found == nil && name == role.None:
 		return nil
 	case options.Agent != "" || found != nil:
 		return fmt.Errorf("%s: %w", source, err)

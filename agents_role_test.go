@@ -14,14 +14,6 @@ import (
 	"github.com/rein/rein/internal/scripted"
 )
 
-func toolNames(r *scripted.Request) (names []string) {
-	for _, t := range r.Tools {
-		names = append(names, t.Name)
-	}
-	slices.Sort(names)
-	return names
-}
-
 func projectAgent(name, fields string) map[string]string {
 	return map[string]string{".claude/agents/" + name + ".md": agentFile(name, fields)["~/.claude/agents/"+name+".md"]}
 }
@@ -64,8 +56,8 @@ func TestASessionRunsAsAnAgentAndResumesAsIt(t *testing.T) {
 	options.Agent = ""
 	c = newConsole(t, options, say("Three."))
 	c.answers("Again")
-	if c.sent(1, "OWN-PROMPT", "STYLE-HOW", "FIRST-WORDS"); fmt.Sprint(toolNames(c.lastRequest())) != "[Bash Read]" || strings.Count(c.read("stops"), "critic") != 3 {
-		t.Errorf("after a resume it has %v, and the hook got %s", toolNames(c.lastRequest()), c.read("stops"))
+	if c.sent(1, "OWN-PROMPT", "STYLE-HOW", "FIRST-WORDS"); fmt.Sprint(c.lastRequest().ToolNames()) != "[Bash Read]" || strings.Count(c.read("stops"), "critic") != 3 {
+		t.Errorf("after a resume it has %v, and the hook got %s", c.lastRequest().ToolNames(), c.read("stops"))
 	}
 
 	options = resumed(t, c.Session, c.options)
@@ -125,11 +117,11 @@ func TestWhoChoosesTheMainAgent(t *testing.T) {
 
 func TestAMainAgentDelegatesWhatItCannotDoButNotWhatItMayNot(t *testing.T) {
 	other := agentCall("OTHER", "subagent_type", "Plan")
-	c := withFiles(t, rein.Options{Agent: "boss"}, agentFile("boss", "tools: Agent(general-purpose)\ndisallowedTools: Bash"), scripted.Reply{agentCall("JOB"), other}, say("Done."))
+	c := withFiles(t, rein.Options{Agent: "boss"}, agentFile("boss", "tools: Agent(general-purpose)\ndisallowedTools: bash"), scripted.Reply{agentCall("JOB"), other}, say("Done."))
 	worker := c.model.Branch("JOB", say("Report."))
 	c.answers("Go")
 	c.resultHas(other, "may start only these types: general-purpose")
-	if tools := toolNames(lastOf(worker)); !slices.Contains(tools, "Edit") || slices.Contains(tools, "Bash") {
+	if tools := lastOf(worker).ToolNames(); !slices.Contains(tools, "Edit") || slices.Contains(tools, "Bash") {
 		t.Errorf("the worker has %v", tools)
 	}
 }
@@ -173,7 +165,7 @@ func TestTheBuiltInAgents(t *testing.T) {
 	if found := lastOf(guide).Result(search).Content.Text(); !strings.Contains(found, "Page hooks") {
 		t.Errorf("the guide found %q", found)
 	}
-	if tools := toolNames(lastOf(check)); slices.Contains(tools, "Edit") || slices.Contains(tools, "Manual") || !slices.Contains(tools, "Bash") || slices.Contains(toolNames(c.lastRequest()), "Manual") {
+	if tools := lastOf(check).ToolNames(); slices.Contains(tools, "Edit") || slices.Contains(tools, "Manual") || !slices.Contains(tools, "Bash") || slices.Contains(c.lastRequest().ToolNames(), "Manual") {
 		t.Errorf("Verification has %v", tools)
 	}
 	if !lastOf(line).Has(c.path("~/.claude")) {
@@ -194,7 +186,7 @@ func TestAgentsAreListedInspectedAndStopped(t *testing.T) {
 	c.answers("/agents critic", "OWN-PROMPT", "Read", ".claude/agents/critic.md")
 	c.answers("/agents late", "subagents/agent-")
 	c.fails("/agents bad", "no description")
-	c.answers("/tasks", "late: Look around", "0 calls")
+	c.answers("/tasks", "late: Look around", "calls: 0")
 	if c.answers("/agents stop "+c.Status().Agents[0].ID[:8], "Stopped the agent late"); c.Status().Agents != nil {
 		t.Error("the agent is still at work")
 	}

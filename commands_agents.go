@@ -51,7 +51,7 @@ func (s *Session) findWorking(idOrName string) (found []AgentStatus) {
 
 func printWorking(p report.Printer, a AgentStatus) {
 	p.Field(a.ID[:min(len(a.ID), 8)], plain.Line(a.Name+": "+a.Description, 200),
-		fmt.Sprintf("%s, %d calls, $%.4f, %s", a.Model, a.Calls, a.CostUSD, time.Since(a.Started).Round(time.Second)), cmp.Or(a.Step, "Waiting for the model"))
+		fmt.Sprintf("%s for %s, $%.4f, calls: %d", a.Model, time.Since(a.Started).Round(time.Second), a.CostUSD, a.Calls), cmp.Or(a.Step, "Waiting for the model"))
 }
 
 func (c *commandCall) listAgents() string {

@@ -85,7 +85,9 @@ func (s *Session) openTools(_ context.Context, loaded *setup.Setup, options Opti
 	if err != nil {
 		return err
 	}
-	tools = append(tools, custom...)
+	if tools = append(tools, custom...); s.role.Tools != nil { // As with --tools, the program's own stay.
+		s.role.Tools = slices.Concat(s.role.Tools, customNames)
+	}
 
 	names := options.Tools
 	if names == nil && options.Bare {

@@ -21,7 +21,7 @@ func Parse(text string) (fields Fields, body string) {
 	if !ok {
 		return Fields{}, text
 	}
-	header = dedent(header)
+	header = dedent(strings.ReplaceAll(header, "\u00a0", " ")) // Text copied from a web page has these for spaces.
 	entries := splitEntries(header)
 	fields = Fields{simple: simpleFields(header, entries), all: sync.OnceValue(func() map[string]field { return allFields(header, entries) })}
 	if len(entries) == 0 && len(fields.all()) == 0 && strings.TrimSpace(header) != "" {

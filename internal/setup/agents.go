@@ -96,6 +96,11 @@ func (s *Setup) checkAgents(report func(Check)) {
 	plugins, _ := s.PluginSet().Loaded() // Their problems have a check of their own.
 	catalog := role.Load(s.AgentSources(plugins), nil)
 	report(Check{"agents", Good, fmt.Sprintf("%d kinds", len(catalog.Definitions))})
+	if entries := s.Settings.Entries(settings.Agent); len(entries) > 0 {
+		if _, err := catalog.Find(entries[0].Text()); err != nil && entries[0].Text() != role.None {
+			report(Check{"agents", Note, fmt.Sprintf("%s: %v", entries[0].Where(), err)})
+		}
+	}
 	for _, problem := range slices.Concat(catalog.Problems, catalog.Notes) {
 		report(Check{"agents", Note, problem.Error()})
 	}

@@ -26,8 +26,10 @@ func (d *Definition) Admits(t tool.Tool) bool {
 	return (d.Tools == nil || lists(d.Tools, t)) && !d.Forbids(t)
 }
 
-// Forbids reports whether a tool is among the disallowed ones.
-func (d *Definition) Forbids(t tool.Tool) bool { return lists(d.DisallowedTools, t) }
+// Forbids reports whether a tool is among the disallowed ones, where a slip in the capitals must not let it through.
+func (d *Definition) Forbids(t tool.Tool) bool {
+	return lists(d.DisallowedTools, t) || slices.ContainsFunc(d.DisallowedTools, func(entry string) bool { return strings.EqualFold(entry, t.Name) })
+}
 
 func lists(entries []string, t tool.Tool) bool {
 	return slices.ContainsFunc(entries, func(entry string) bool {

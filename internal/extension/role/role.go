@@ -4,7 +4,6 @@
 package role
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -17,6 +16,9 @@ import (
 
 // Flag is the scope of --agents. The others are those of skills.
 const Flag = "flag"
+
+// None is the name that asks for a session without a main agent, unless an agent has it.
+const None = "default"
 
 // A Catalog is the kinds of agent at one moment. It never changes. No text in it
 // but the names, descriptions and models of definitions is yet safe to print.
@@ -115,5 +117,5 @@ func names(definitions []*subagent.Definition) string {
 	if more := len(definitions) - maxShown; more > 0 {
 		list = append(list, fmt.Sprintf("and %d more that /agents lists", more))
 	}
-	return cmp.Or(strings.Join(list, ", "), "none")
+	return strings.Join(list, ", ")
 }

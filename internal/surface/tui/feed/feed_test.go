@@ -3,6 +3,7 @@ package feed
 import (
 	"errors"
 	"flag"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -99,6 +100,11 @@ func TestEveryRowFitsAndIsOnlyText(t *testing.T) {
 		rows = append(rows, f.Live("*", time.Now(), 9)...)
 		rows = append(rows, play(f, append(append(bash("a", s), text(s)...), rein.CallOutput{CallID: "a", Tail: s})...))
 		rows = append(rows, f.Live("*", time.Now(), 9)...)
+		f.Working = []rein.AgentStatus{{ID: "near", Name: s, Description: s, Step: s}, {ID: "far", Name: s, Description: s, Step: s}}
+		rows = append(rows, play(f, rein.AgentStarted{ID: "near", CallID: "a", Name: s, Description: s, Prompt: s}, rein.AgentStarted{ID: "far", Name: s, Description: s, Background: true},
+			rein.AgentEvent{ID: "far", Event: bash("b", s)[1]}, rein.AgentEvent{ID: "far", Event: result("b", s)}))
+		rows = slices.Concat(rows, f.Live("*", time.Now(), 9), f.Agents("*", time.Now(), 1), f.Agents("*", time.Now(), 9))
+		rows = append(rows, play(f, rein.AgentEnded{ID: "far", Text: s, Err: errors.New(s)}), play(f, append(bash("c", s), result("c", s))...))
 		rows = append(rows, f.Look.Tasks([]rein.Task{{Subject: s}}, 3)...)
 		rows = append(rows, play(f, result("a", s), rein.TurnEnded{Stop: event.APIError, Err: errors.New(s), Local: true, Text: s,
 			Receipt: &rein.Receipt{Files: []event.FileChange{{Path: s, Change: s}}, Commands: []event.CommandRun{{Command: s}}, NotCovered: []string{s}}}))

@@ -59,12 +59,12 @@ func (f *Feed) closeCall(e rein.CallEnded, now time.Time) *call {
 		c.took = now.Sub(c.began)
 	}
 	c.output, c.failed, c.diff = resultText(message.TextOf(e.Result.Content)), e.Result.IsError, e.Diff
-	if c.tool == "Bash" {
+	if c.agent != nil {
+		c.agent.leave(c)
+	} else if c.tool == "Bash" {
 		if job, ok := backgrounded(e.Details); ok { // Its result is advice for the model.
 			c.output, c.job = job.Stdout, job.ID
 		}
-	} else if c.agent != nil {
-		c.agent.leave(c)
 	}
 	return c
 }
