@@ -151,7 +151,7 @@ func TestTerminalCompletesFilesAndCommands(t *testing.T) {
 	term.write("/hel")
 	term.waitFor("/help")
 	term.submit()
-	term.finished("/rewind")
+	term.finished("Leave rein") // A long text is printed in pieces.
 	for name := range strings.FieldsSeq("clear compact context cost model effort plan permissions sandbox resume fork rename diff export memory init add-dir config status doctor tasks exit") {
 		contains(t, term.all(), "/"+name)
 	}
