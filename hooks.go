@@ -50,7 +50,11 @@ type lifecycle struct {
 }
 
 func (s *Session) openHooks(_ context.Context, loaded *setup.Setup, options Options) error {
-	s.hooks = hook.New(s.hookHost(loaded))
+	host := s.hookHost(loaded)
+	if s.team.worker != nil {
+		host.Refer = s.referEvent
+	}
+	s.hooks = hook.New(host)
 	s.cleanups = append(s.cleanups, func() error { s.hooks.Close(); return nil })
 	s.agent.Hooks, s.gate.Hooks = s.hooks, s.hooks
 	s.hooks.Configure(loaded.Hooks(s.plugins))
@@ -69,7 +73,6 @@ func (s *Session) hookHost(loaded *setup.Setup) hook.Host {
 		HasUser: s.options.AskUser, Jobs: &s.jobs, Dir: s.workspace.Dir, Env: s.childEnv, Effort: s.published.effort, Policy: s.gate.Policy,
 		Refresh: func(ctx context.Context) { s.gate.Refresh(ctx, s.tell) },
 		Amend:   s.amendPermissions,
-		Refer:   refer[hook.Referral, hook.Answer](s, "fire"),
 		Model:   s.hookModel, Investigate: s.investigate, MainAgent: s.role.Name,
 		Book: s.bookSideRequest,
 		Save: func(text string) (string, error) { return s.saveOutput("h", ".txt", []byte(text)) },

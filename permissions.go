@@ -61,7 +61,6 @@ func (s *Session) openGate(_ context.Context, loaded *setup.Setup, options Optio
 	s.gate = permission.NewGate(config, permission.Surroundings{
 		HasUser:     options.AskUser,
 		Approve:     options.Approve,
-		Refer:       refer[permission.Call, permission.Judgement](s, "judge"),
 		Reload:      s.reloader(loaded.Stamp, configure),
 		CheckMode:   func(mode permission.Mode) error { return s.setup.Load().CheckMode(mode) },
 		Save:        s.saveRules,
@@ -71,6 +70,9 @@ func (s *Session) openGate(_ context.Context, loaded *setup.Setup, options Optio
 	})
 	if options.PermissionTool != "" {
 		s.gate.Approve = s.askTool
+	}
+	if s.team.worker != nil {
+		s.gate.Refer = s.referCall
 	}
 	s.agent.Gate = s.gate
 	return nil

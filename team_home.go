@@ -25,9 +25,14 @@ type update struct {
 	Messages  []Block
 	Tally     agent.Tally
 	BudgetUSD float64
-	// Deny, Ask and Added bind its searches and its sandbox, which no call's approval covers.
+	Exports   environ.Env
+}
+
+// A ruling is the answer to a call. The rules and folders that come with it bind
+// what the call then finds or touches: a search's results, and the sandbox.
+type ruling struct {
+	permission.Judgement
 	Deny, Ask, Added []string
-	Exports          environ.Env
 }
 
 // A located value comes with the folder of the teammate's shell.
@@ -123,11 +128,8 @@ func (t *homeTurn) record(packed link.Event) (any, error) {
 }
 
 func (t *homeTurn) update(any) (update, error) {
-	t.gate.Refresh(t.ctx, t.emit)
 	t.serverNews() // It keeps the pool up to date. The process hears of the servers itself.
-	policy := t.gate.Policy()
-	u := update{Messages: slices.Concat(t.reminders, t.hooks.Drain()), Tally: t.agent.Ledger.Tally(), BudgetUSD: t.crew.lead.published.budget(),
-		Deny: ruleTexts(policy.Deny), Ask: ruleTexts(policy.Ask), Added: policy.Added, Exports: t.hooks.Export(nil)}
+	u := update{Messages: slices.Concat(t.reminders, t.hooks.Drain()), Tally: t.agent.Ledger.Tally(), BudgetUSD: t.crew.lead.published.budget(), Exports: t.hooks.Export(nil)}
 	t.reminders = nil
 	if text := (*inbox)(t.Session).modeChange(); text != "" {
 		u.Messages = append(u.Messages, message.Reminder(text))
@@ -149,19 +151,21 @@ func ruleTexts(rules []permission.Rule) (texts []string) {
 
 // judge takes the process's word for what a call does there. That the agent has
 // the tool, and may use it so, it finds out from its own pool.
-func (t *homeTurn) judge(asked located[permission.Call]) (permission.Judgement, error) {
+func (t *homeTurn) judge(asked located[permission.Call]) (ruling, error) {
 	t.workspace.SetDir(asked.Dir)
 	call := asked.Value
 	prepared, err := t.agent.Tools.Prepare(call.Tool, call.Input)
 	if err != nil {
-		return permission.Judgement{}, err
+		return ruling{}, err
 	}
 	call.Diff = prepared.Diff
 	call.Rewrite = func(input json.RawMessage) (permission.Call, error) {
 		other, err := t.agent.Tools.Prepare(call.Tool, input)
 		return permission.Call{ID: call.ID, Tool: call.Tool, Input: other.Input, Summary: other.Summary, Effect: other.Effect, Diff: other.Diff}, err
 	}
-	return t.gate.Judge(t.ctx, call, t.emit), nil
+	judgement := t.gate.Judge(t.ctx, call, t.emit)
+	policy := t.gate.Policy()
+	return ruling{judgement, ruleTexts(policy.Deny), ruleTexts(policy.Ask), policy.Added}, nil
 }
 
 func (t *homeTurn) fire(asked located[hook.Referral]) (hook.Answer, error) {

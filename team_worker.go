@@ -4,10 +4,12 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"sync"
 	"sync/atomic"
 
 	"github.com/rein/rein/internal/core/subagent"
 	"github.com/rein/rein/internal/environ"
+	"github.com/rein/rein/internal/extension/hook"
 	"github.com/rein/rein/internal/link"
 	"github.com/rein/rein/internal/message"
 	"github.com/rein/rein/internal/safety/permission"
@@ -23,9 +25,12 @@ type worker struct {
 	*link.Line
 	orders
 	exports atomic.Pointer[environ.Env]
-	// deny and ask are the lead's rules as of the last update, and stop ends the work. The turn guards them.
+	// stop ends the work.
+	stop context.CancelCauseFunc
+
+	mu sync.Mutex
+	// deny and ask are the lead's rules as of the last ruling.
 	deny, ask []string
-	stop      context.CancelCauseFunc
 }
 
 // openWorker opens the session that the lead asks for, and tells it how that went.
@@ -37,7 +42,7 @@ func openWorker(ctx context.Context, line *link.Line) (s *Session, err error) {
 	f := given.Flags
 	s, err = open(ctx, Options{
 		Dir: f.Dir, AddDirs: f.AddDirs, PluginDirs: f.PluginDirs, Settings: f.Settings, SettingSources: f.SettingSources, Trust: f.Trust, Bare: f.Bare,
-		Sandbox: f.Sandbox, DisallowedTools: f.DisallowedTools, MCPConfig: f.MCPConfig, StrictMCPConfig: f.StrictMCPConfig,
+		Sandbox: f.Sandbox, AllowedTools: f.AllowedTools, DisallowedTools: f.DisallowedTools, MCPConfig: f.MCPConfig, StrictMCPConfig: f.StrictMCPConfig,
 		Model: given.Models[0], FallbackModels: given.Models[1:], Betas: given.Betas, MaxWindow: given.MaxWindow, Tools: given.Selected, Skills: given.Skills,
 		NoCommands: given.NoCommands, Team: given.Team, Teammate: given.Name,
 		// The lead's side has the mode, the system prompt and the transcript.
@@ -106,16 +111,13 @@ func (s *Session) workForLead(ctx context.Context) {
 	_ = w.Tell("ended", ended) // A lead that has gone needs no word.
 }
 
-// followLead takes up the lead's spending and rules, and returns what it has for the model.
+// followLead takes up the lead's spending, and returns what it has for the model.
 func (s *Session) followLead() []Block {
 	w := s.team.worker
 	if w == nil {
 		return nil
 	}
 	u, err := link.Ask[update](s.open, w.Line, "update", nil)
-	if err == nil {
-		err = errors.Join(s.followRules(permission.Deny, &w.deny, u.Deny), s.followRules(permission.Ask, &w.ask, u.Ask))
-	}
 	if err != nil {
 		w.stop(err)
 		return nil
@@ -123,10 +125,27 @@ func (s *Session) followLead() []Block {
 	s.agent.Ledger.Adopt(u.Tally)
 	s.agent.Limits.BudgetUSD = u.BudgetUSD
 	w.exports.Store(&u.Exports)
-	if !slices.Equal(u.Added, s.amended.Load().folders) {
-		s.amended.Store(&amendments{folders: u.Added})
-	}
 	return u.Messages
+}
+
+// referCall has the lead's side decide a call, and takes up its rules before the call runs.
+func (s *Session) referCall(ctx context.Context, call permission.Call) (permission.Judgement, error) {
+	w := s.team.worker
+	r, err := link.Ask[ruling](ctx, w.Line, "judge", located[permission.Call]{s.workspace.Dir(), call})
+	if err != nil {
+		return permission.Judgement{}, err
+	}
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if !slices.Equal(r.Added, s.amended.Load().folders) {
+		s.amended.Store(&amendments{folders: r.Added})
+		s.gate.Refresh(ctx, s.tell)
+	}
+	return r.Judgement, errors.Join(s.followRules(permission.Deny, &w.deny, r.Deny), s.followRules(permission.Ask, &w.ask, r.Ask))
+}
+
+func (s *Session) referEvent(ctx context.Context, e hook.Referral) (hook.Answer, error) {
+	return link.Ask[hook.Answer](ctx, s.team.worker.Line, "fire", located[hook.Referral]{s.workspace.Dir(), e})
 }
 
 // followRules adds those of the lead's rules that no file or flag holds.
@@ -134,25 +153,17 @@ func (s *Session) followRules(behavior permission.Behavior, known *[]string, all
 	if slices.Equal(*known, all) {
 		return nil
 	}
-	*known = all
 	config, err := s.setup.Load().Permissions()
 	if err != nil {
 		return err
 	}
 	written := ruleTexts(map[permission.Behavior][]permission.Rule{permission.Deny: config.Deny, permission.Ask: config.Ask}[behavior])
-	return s.gate.AmendRules(behavior, func([]string) []string {
-		return slices.DeleteFunc(slices.Clone(all), func(text string) bool { return slices.Contains(written, text) })
-	})
-}
-
-// refer returns the way in which a worker's gate or hooks reach the lead's, and nil for any other session.
-func refer[In, Out any](s *Session, method string) func(context.Context, In) (Out, error) {
-	if s.team.worker == nil {
-		return nil
+	added := slices.DeleteFunc(slices.Clone(all), func(text string) bool { return slices.Contains(written, text) })
+	if err := s.gate.AmendRules(behavior, func([]string) []string { return added }); err != nil {
+		return err
 	}
-	return func(ctx context.Context, in In) (Out, error) {
-		return link.Ask[Out](ctx, s.team.worker.Line, method, located[In]{s.workspace.Dir(), in})
-	}
+	*known = all
+	return nil
 }
 
 // exported returns an environment with what the lead's hooks have exported.

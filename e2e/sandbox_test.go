@@ -244,3 +244,13 @@ func TestSandboxFollowsAnAgentIntoItsWorktree(t *testing.T) {
 	r.succeeded(commit)
 	r.failed(sneak, "Read-only")
 }
+
+func TestSandboxHoldsATeammatesProcess(t *testing.T) {
+	w := sandboxWorld(t)
+	w.settings(`{"teammateMode": "process"}`)
+	r := w.lead(script{{teammate("ann")}}, "--sandbox")
+	ann := r.model.Branch("ROLE ann", reply{unseen(w, "leave.sh", "touch inside ../outside/escaped")})
+	if r.start().exitsWell(); !w.exists("inside") || w.exists("../outside/escaped") {
+		t.Errorf("ann heard: %s", heard(t, ann.Requests()))
+	}
+}

@@ -22,9 +22,9 @@ func TestProgramGovernsItsTeammates(t *testing.T) {
 		w.env["PATH"] += ":" + filepath.Dir(binary)
 		model := w.lead(script{{teammate("ann")}}).model
 		var session atomic.Pointer[rein.Session]
-		ann := model.Branch("ROLE ann", reply{bash("touch guarded")}, reply{bash("touch asked")},
-			reply{scripted.Call("Grep", "pattern", "hunter", "output_mode", "content")},
-			reply{scripted.Do(func(context.Context) { _ = session.Load().SetMode("plan") }), write("late", "x")})
+		ann := model.Branch("ROLE ann", reply{bash("touch guarded")},
+			reply{bash("touch asked"), scripted.Call("Grep", "pattern", "hunter", "output_mode", "content")},
+			reply{scripted.Do(func(context.Context) { _ = session.Load().SetMode("plan") }), scripted.Call("TaskList")})
 		var asker string
 		s, err := rein.Open(t.Context(), rein.Options{Dir: w.project, Env: w.environ(model.URL),
 			Hooks: []rein.Hook{{Event: "PreToolUse", Run: func(_ context.Context, input json.RawMessage) (json.RawMessage, error) {
@@ -56,8 +56,8 @@ func TestProgramGovernsItsTeammates(t *testing.T) {
 			t.Errorf("%v, and ann ended as %+v", err, ended)
 		}
 		text := heard(t, ann.Requests())
-		contains(t, text, "the program objects", "plan mode")
-		if asker != "ann" || w.exists("guarded") || w.exists("asked") || w.exists("late") || w.read("flavour") != "mint\n" || strings.Contains(text, "hunter2") {
+		contains(t, text, "the program objects", "Plan mode is on")
+		if asker != "ann" || w.exists("guarded") || w.exists("asked") || w.read("flavour") != "mint\n" || strings.Contains(text, "hunter2") {
 			t.Errorf("%q asked; files: %s\nann heard: %s", asker, w.sh("ls"), text)
 		}
 		if pid := w.awaitPID("pid"); ownProcess {

@@ -468,6 +468,18 @@ func TestCoordinatorOnlyDelegates(t *testing.T) {
 	})
 }
 
+func TestServersAreForTheWorkersOfACoordinator(t *testing.T) {
+	inBothModes(t, func(t *testing.T, w *world, _ bool) {
+		w.write("notes.txt", "served")
+		config, _ := json.Marshal(object{"mcpServers": object{"box": object{"command": binary, "args": []string{"mcp", "serve"}}}})
+		own := scripted.Call("mcp__box__Read", "file_path", "notes.txt")
+		r := w.lead(script{{own, teammate("ann")}}, "--coordinator", "--mcp-config", string(config), "--allowedTools", "mcp__box__Read")
+		ann := r.model.Branch("ROLE ann", reply{scripted.Call("mcp__box__Read", "file_path", "notes.txt"), scripted.Call("mcp__box__Glob", "pattern", "*")})
+		r.start().exitsWell().failed(own, "there is no tool named")
+		contains(t, heard(t, ann.Requests()), "served", "Permission to use mcp__box__Glob was denied")
+	})
+}
+
 func TestTeamInputIsChecked(t *testing.T) {
 	w := newWorld(t)
 	for want, args := range map[string][]string{
