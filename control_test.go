@@ -204,7 +204,7 @@ func TestServersAreAddedTurnedOffAndReplaced(t *testing.T) {
 		broken := []string{`{"mcpServers": {"x": {"command": "false"}}}`}
 		noErrors(t, session.SetMCP(t.Context(), broken, map[string]*mcp.Server{"s": mcpServer("", "a")}))
 		expect("s connected 1, x failed 0", "RAN a")
-		noErrors(t, session.DisconnectMCP("s"))
+		noErrors(t, play(session.Send(t.Context(), "/mcp disable s")).end().Err)
 		expect("s disabled 0, x failed 0", "mcp__s__a")
 		if session.ConnectMCP(t.Context(), "x") == nil || session.DisconnectMCP("y") == nil || session.SetMCP(t.Context(), []string{`{"mcpServers": {"y": {}}}`}, nil) == nil {
 			t.Error("a failure was not reported")

@@ -26,7 +26,7 @@ type TurnStarted = event.TurnStarted
 //	Err        error  // nil if and only if Stop is Completed
 //	APIStatus  int    // the HTTP status behind Err, or zero
 //	Text       string // the model's last words, or a command's output
-//	Output     json.RawMessage // the answer, if Options.OutputSchema is set
+//	Output     json.RawMessage // the answer that fits Options.OutputSchema, or nil; Text is then the same
 //	Local      bool   // Text is from the user's own slash or shell command
 //	StopReason string // that of the last reply
 //	Calls      int    // the turn's tool calls

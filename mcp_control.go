@@ -106,7 +106,7 @@ func (s *Session) SetMCP(ctx context.Context, configs []string, inProcess map[st
 	loaded := s.setup.Load()
 	added, problems := loaded.AddedMCPServers(configs)
 	if len(problems) > 0 {
-		return fmt.Errorf("%v", problems[0])
+		return problems[0]
 	}
 	host, err := s.serverHost(loaded)
 	if err != nil {

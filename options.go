@@ -118,8 +118,8 @@ type Options struct {
 	PermissionMode string
 	// AllowBypass lets [Session.SetMode] choose bypassPermissions, though the session starts in another mode.
 	AllowBypass bool
-	// Restricted denies Bash and WebFetch unless Tools names them, keeps the file tools in the
-	// working folders, refuses bypassPermissions, and reads no user, project or local settings.
+	// Restricted denies Bash, WebFetch and EnterWorktree unless Tools names them, keeps the file tools
+	// in the working folders, refuses bypassPermissions, and reads no user, project or local settings.
 	Restricted bool
 	// AllowedTools and DisallowedTools are permission rules, such as "Bash(go test *)".
 	AllowedTools, DisallowedTools []string

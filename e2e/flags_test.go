@@ -36,6 +36,10 @@ func TestResumingAtAMessageLeavesTheRestOut(t *testing.T) {
 	unrecorded := w.run(steps(), at(looking, "--no-session-persistence")...).ok().model.Requests()[0]
 	has(t, unrecorded, []string{"Looking.", "body-a"}, "answer-one", "prompt-two")
 
+	w.exec(nil, append(at(answer), "-p", "/cost")...).ok()
+	w.exec(nil, "rewind", "--redo").ok()
+	has(t, w.run(steps(), "-c", "--no-session-persistence").ok().model.Requests()[0], []string{"answer-three"})
+
 	w.exec(script{{scripted.Say("<summary>the-gist</summary>")}}, "-p", "/compact", "-c").ok()
 	has(t, w.run(said("answer-four"), at(answer)...).ok().model.Requests()[0], []string{"body-a", "answer-one"}, "prompt-two", "the-gist")
 	last := w.run(said("answer-five"), "-c").ok()
@@ -82,11 +86,12 @@ func TestSafeModeLeavesOutWhatTheUserAdded(t *testing.T) {
 	w.write("CLAUDE.md", "THE RULE")
 	w.write("~/.claude/skills/mine/SKILL.md", "---\ndescription: THE SKILL\n---\nDo it.")
 	w.settings(`{"hooks": {"SessionStart": [{"hooks": [{"type": "command", "command": "touch hooked"}]}]}, "permissions": {"deny": ["Bash(rm *)"], "allow": ["Bash"]}}`)
+	w.write(w.outside+"/.claude/skills/added/SKILL.md", "---\ndescription: THE SKILL\n---\nDo it.")
 	denied, told := bash("rm CLAUDE.md"), bash("echo mode=$CLAUDE_CODE_SAFE_MODE")
-	r := w.run(steps(denied, told), "--safe-mode", "--mcp-config", `{"mcpServers": {"s": {"command": "touch", "args": ["served"]}}}`).ok()
+	r := w.run(steps(denied, told), "--safe-mode", "--add-dir", w.outside, "--mcp-config", `{"mcpServers": {"s": {"command": "touch", "args": ["served"]}}}`).ok()
 	r.failed(denied)
 	r.succeeded(told, "mode=1")
-	if has(t, r.model.Requests()[0], nil, "THE RULE", "THE SKILL"); w.exists("hooked") || w.exists("served") || !slices.Contains(r.model.Requests()[0].ToolNames(), "Grep") {
+	if has(t, r.model.Requests()[0], []string{"general-purpose"}, "THE RULE", "THE SKILL"); w.exists("hooked") || w.exists("served") || !slices.Contains(r.model.Requests()[0].ToolNames(), "Grep") {
 		t.Errorf("stderr: %s; tools: %q", &r.stderr, r.model.Requests()[0].ToolNames())
 	}
 }

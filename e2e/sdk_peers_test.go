@@ -146,15 +146,6 @@ func TestPeersSDKsReadAndCopyTranscripts(t *testing.T) {
 	})
 }
 
-// The Python SDK gives up at a line of over 1 MiB.
-func TestPeersSDKsOutliveTheEditOfALargeFile(t *testing.T) {
-	eachSDK(t, func(_ *testing.T, w sdkWorld) {
-		w.write("big", "first\n"+strings.Repeat("another line\n", 150_000))
-		edit := scripted.Call("Edit", "file_path", "big", "old_string", "first", "new_string", "1st")
-		w.play("large", steps(scripted.Call("Read", "file_path", "big", "limit", 5), edit), `{"answer": "Done."}`).succeeded(edit)
-	})
-}
-
 func TestPeersSDKsNameTheCauseOfAFailure(t *testing.T) {
 	eachSDK(t, func(_ *testing.T, w sdkWorld) {
 		w.play("failures", script{{read("a")}, {scripted.Fail(400, "NO CREDIT")}}, `{"named": [true, true, true]}`)

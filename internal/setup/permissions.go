@@ -83,7 +83,7 @@ func (s *Setup) restrictions() (rules []permission.Rule) {
 	if !s.Flags.Restricted {
 		return nil
 	}
-	for _, name := range []string{"Bash", "WebFetch"} {
+	for _, name := range []string{"Bash", "WebFetch", "EnterWorktree"} {
 		if !slices.Contains(permission.SplitList(s.Flags.Tools...), name) {
 			rule, _ := permission.ParseRule(name, permission.Deny, permission.Source{Name: "--restricted"}) // It is well formed.
 			rules = append(rules, rule)

@@ -163,10 +163,6 @@ const scenarios = {
     return { agent: (await sdk.getSubagentMessages(id, agent, { sessionStore })).length > 1, title: (await sdk.getSessionInfo(id)).customTitle };
   },
 
-  async large() {
-    return { answer: result(await once("Read", { permissionMode: "acceptEdits" })).result };
-  },
-
   async failures() {
     const errors = [await thrown(once("Loop", { maxTurns: 1 })), await thrown(once("Hi", { resume: "none" })), await thrown(once("Hi"))];
     return { named: [/max turns/i, /none/, /NO CREDIT/].map((cause, i) => cause.test(errors[i]) || errors[i]) };

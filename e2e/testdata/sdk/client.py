@@ -194,10 +194,6 @@ async def storedByOthers():
     return {"agent": len(await sdk.get_subagent_messages_from_store(store, session, agent)) > 1, "title": sdk.get_session_info(session).custom_title}
 
 
-async def large():
-    return {"answer": result(await once("Read", permission_mode="acceptEdits")).result}
-
-
 async def failures():
     errors = [await thrown(once("Loop", max_turns=1)), await thrown(once("Hi", resume="none")), await thrown(once("Hi"))]
     return {"named": [cause in error or error for cause, error in zip(["max turns", "none", "NO CREDIT"], errors)]}

@@ -25,6 +25,11 @@ type setupFlags struct {
 }
 
 func (f *setupFlags) define(cmd *cobra.Command) {
+	f.definePermissions(cmd)
+	f.defineSources(cmd)
+}
+
+func (f *setupFlags) definePermissions(cmd *cobra.Command) {
 	flags := cmd.Flags()
 	flags.SetNormalizeFunc(func(_ *pflag.FlagSet, name string) pflag.NormalizedName {
 		if name == "ax-screen-reader" {
@@ -41,7 +46,6 @@ func (f *setupFlags) define(cmd *cobra.Command) {
 	in.list(&f.AddDirs, "add-dir", "Work in these `DIRS` too")
 	in.flag(&f.Sandbox, "sandbox", "", "Confine shell commands, which then need no approval")
 	_ = cmd.MarkFlagDirname("add-dir") // The flag exists.
-	f.defineSources(cmd)
 }
 
 // defineSources defines the flags that decide which settings count.
@@ -118,9 +122,10 @@ func (f *runFlags) define(cmd *cobra.Command) {
 	flags.IntVar(&f.options.MaxTurns, in.add("max-turns"), 0, "Stop after `N` replies of the model")
 	flags.Float64Var(&f.options.MaxBudgetUSD, in.add("max-budget-usd"), 0, "Stop once the run has cost `USD`")
 
-	f.setupFlags.define(cmd)
+	f.definePermissions(cmd)
 	in = section(cmd, "Permissions")
 	in.flag(&f.options.AllowBypass, "allow-dangerously-skip-permissions", "", "Let the session change to bypassPermissions later")
+	f.defineSources(cmd)
 
 	in = section(cmd, "Context")
 	in.list(&f.options.Tools, "tools", "Offer only these `TOOLS`; \"\" for none")
