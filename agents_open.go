@@ -48,6 +48,7 @@ func (s *Session) openChild(ctx context.Context, a *assignment) (*Session, error
 		c.openTools,
 		c.openShaper,
 		c.openSidechain,
+		c.openWorker,
 		c.takeSeat,
 	} {
 		if err := step(ctx, s.setup.Load(), c.options); err != nil {
@@ -187,12 +188,14 @@ func (m *member) origin() extension.Origin {
 
 // isolate moves the agent to the place that its isolation asks for. What is to be
 // wound up goes among the cleanups, and what the caller should know among the report's notes.
-func (s *Session) isolate(ctx context.Context, _ *setup.Setup, _ Options) error {
+func (s *Session) isolate(ctx context.Context, loaded *setup.Setup, _ Options) error {
 	switch kind := s.assignment.Isolation; kind {
 	case "":
 		return nil
 	case "worktree":
 		return s.isolateInWorktree(ctx)
+	case "remote":
+		return s.isolateRemotely(ctx, loaded)
 	default:
 		return fmt.Errorf("there is no isolation %.40q", kind)
 	}

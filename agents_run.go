@@ -140,7 +140,7 @@ func (s *Session) work(ctx context.Context, emit func(Event)) TurnEnded {
 		return s.serveTeam(ctx, emit)
 	}
 	for {
-		ended := s.agent.Run(ctx, nil, emit)
+		ended := s.runOnce(ctx, emit)
 		if ended.Err != nil || !s.awaitJob(ctx, emit) && s.takeNoMessages() {
 			if ended.Err == nil {
 				ended.Err = context.Cause(ctx)

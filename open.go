@@ -13,6 +13,7 @@ import (
 
 	"github.com/rein/rein/internal/core/agent"
 	"github.com/rein/rein/internal/core/prompt"
+	"github.com/rein/rein/internal/core/remote"
 	"github.com/rein/rein/internal/core/teamwork"
 	"github.com/rein/rein/internal/environ"
 	"github.com/rein/rein/internal/extension/mcp/serve"
@@ -98,6 +99,9 @@ func open(ctx context.Context, options Options, asWorker *worker) (*Session, err
 	if err != nil {
 		return nil, errors.Join(err, s.Close())
 	}
+	if link := remote.Linked(ctx); link != nil {
+		s.followHome(link)
+	}
 	s.canConfine = sync.OnceValue(func() bool {
 		plan, _ := s.sandbox.box.Plan("", loaded.Root, false) // With an error, nothing runs at all.
 		return plan.Confined
@@ -127,6 +131,9 @@ func gitStatus(ctx context.Context, loaded *setup.Setup, options Options, repo *
 func (s *Session) openModels(ctx context.Context, loaded *setup.Setup, options Options) error {
 	if serve.Asked(ctx) != nil {
 		s.agent.Models = []*provider.Model{{Name: "none"}} // It is never asked.
+		return nil
+	} else if link := remote.Linked(ctx); link != nil {
+		s.agent.Models = link.Models()
 		return nil
 	}
 	models, err := loaded.Models()
@@ -187,7 +194,9 @@ func (s *Session) checkPriced(model *provider.Model, budgetUSD float64) error {
 func (s *Session) environment(loaded *setup.Setup, status git.Status) prompt.Environment {
 	env := prompt.Environment{Dir: s.workspace.Top(), AddedDirs: s.gate.Policy().Added, Date: time.Now(), Repo: s.repo(), Status: status, Notes: s.sandboxNotes()}
 	env.NoCoding, env.Lean, env.Apart = !s.style.KeepsCoding, s.builtIn.lean, s.options.SharedPrompt
-	if !s.options.Bare {
+	if worker := s.isolation.worker; worker != nil {
+		env.AddedDirs, env.Platform = nil, worker.Platform
+	} else if !s.options.Bare {
 		env.Project = prompt.Project(s.workspace.Dir(), s.workspace.Hides)
 	}
 	if s.team.coordinates {

@@ -111,6 +111,8 @@ func (s *Session) runInline(ctx context.Context, opened *skill.Opened, loan perm
 		return "[A command was not run here, since the folder is not trusted.]", nil
 	case s.setup.Load().Settings.Bool(settings.NoSkillShell, false):
 		return "[A command was not run here, since " + string(settings.NoSkillShell) + " is set.]", nil
+	case s.isolation.worker != nil:
+		return "[A command was not run here, since the agent works on another machine.]", nil
 	case !s.agent.Tools.Has("Bash"):
 		return "", fmt.Errorf("its command `%.200s` needs the Bash tool, which is off", command)
 	}

@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"sync/atomic"
 
+	"github.com/rein/rein/internal/core/remote"
 	"github.com/rein/rein/internal/git"
 	"github.com/rein/rein/internal/message"
 	"github.com/rein/rein/internal/setup"
@@ -21,6 +22,9 @@ type isolation struct {
 	tree atomic.Pointer[worktree.Tree]
 	// note is the latest word to the model on that. The turn guards it.
 	note string
+	// worker is set for a remote agent, and uncollected if the last of its work did not get home.
+	worker      *remote.Client
+	uncollected error
 	// handedOver is true once a session that takes this one's place has the tree.
 	handedOver atomic.Bool
 }
@@ -196,7 +200,9 @@ func (s *Session) windUp(tree *worktree.Tree) worktree.Fate {
 
 // repo returns the repository in which the session works, or nil.
 func (s *Session) repo() *git.Repo {
-	if tree := s.isolation.tree.Load(); tree != nil {
+	if worker := s.isolation.worker; worker != nil {
+		return &git.Repo{Root: worker.Top}
+	} else if tree := s.isolation.tree.Load(); tree != nil {
 		return tree.Repo()
 	}
 	return s.setup.Load().Repo

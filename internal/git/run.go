@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"os/exec"
 	"slices"
@@ -87,13 +88,18 @@ func (r *Runner) In(dir string) *Runner {
 
 // Run returns what git prints, less the last line break.
 func (r *Runner) Run(ctx context.Context, args ...string) (string, error) {
-	out, err := r.output(ctx, "", args)
+	return r.Feed(ctx, nil, args...)
+}
+
+// Feed is [Runner.Run] with an input.
+func (r *Runner) Feed(ctx context.Context, input io.Reader, args ...string) (string, error) {
+	out, err := r.output(ctx, input, args)
 	return strings.TrimSuffix(out, "\n"), err
 }
 
 // List gives git an input, and returns the items that it prints, each of which ends in a NUL.
 func (r *Runner) List(ctx context.Context, input string, args ...string) ([]string, error) {
-	out, err := r.output(ctx, input, args)
+	out, err := r.output(ctx, strings.NewReader(input), args)
 	return strings.FieldsFunc(out, func(c rune) bool { return c == 0 }), err
 }
 
@@ -112,7 +118,7 @@ func SaysNo(err error) bool {
 	return ok && exit.ExitCode() == 1
 }
 
-func (r *Runner) output(ctx context.Context, input string, args []string) (string, error) {
+func (r *Runner) output(ctx context.Context, input io.Reader, args []string) (string, error) {
 	ctx, cancel := context.WithTimeoutCause(ctx, runTimeout, fmt.Errorf("%s took more than %v", args[0], runTimeout))
 	defer cancel()
 	// Unlike -c, the environment takes a name with "=" in it.
@@ -121,10 +127,7 @@ func (r *Runner) output(ctx context.Context, input string, args []string) (strin
 	for i, setting := range r.settings {
 		env = append(env, fmt.Sprintf("GIT_CONFIG_KEY_%d=%s", count+i, setting[0]), fmt.Sprintf("GIT_CONFIG_VALUE_%d=%s", count+i, setting[1]))
 	}
-	cmd := &exec.Cmd{Path: r.program, Args: append([]string{r.program}, args...), Dir: r.dir, Env: env}
-	if input != "" {
-		cmd.Stdin = strings.NewReader(input)
-	}
+	cmd := &exec.Cmd{Path: r.program, Args: append([]string{r.program}, args...), Dir: r.dir, Env: env, Stdin: input}
 	out, err := proc.Output(ctx, cmd, maxRunBytes)
 	return string(out), err
 }

@@ -12,37 +12,50 @@ import (
 
 // Snapshot stores the files of the work tree as they are now, the untracked but
 // not the ignored ones, and returns the id of that tree. The index is left alone.
-// What omit names, unless it is nil, is left out and is not read.
-func (r *Runner) Snapshot(ctx context.Context, omit func(name string) bool) (tree string, err error) {
-	scratch, err := os.MkdirTemp("", "rein-index-")
-	if err != nil {
-		return "", err
-	}
-	defer os.RemoveAll(scratch)
-	index := filepath.Join(scratch, "index")
-	if err := r.copyIndex(ctx, index); err != nil {
-		return "", err
-	}
-	r = r.With("GIT_INDEX_FILE=" + index)
-	changed, err := r.List(ctx, "", "ls-files", "-z", "--modified", "--deleted", "--others", "--exclude-standard")
-	if err != nil {
-		return "", err
-	}
-	// A name that ends in a slash is another repository, which a tree cannot hold.
-	changed = slices.DeleteFunc(changed, func(name string) bool { return strings.HasSuffix(name, "/") || omit != nil && omit(name) })
-	if err := r.updateIndex(ctx, changed, "--add", "--remove", "--replace"); err != nil {
-		return "", err
-	}
-	if omit != nil {
-		tracked, err := r.List(ctx, "", "ls-files", "-z")
-		if err == nil {
-			err = r.updateIndex(ctx, slices.DeleteFunc(tracked, func(name string) bool { return !omit(name) }), "--force-remove")
+// A file that skip names, unless that is nil, stays as the index has it.
+func (r *Runner) Snapshot(ctx context.Context, skip func(name string) bool) (tree string, err error) {
+	return r.writeTree(ctx, func(scratch *Runner, index string) error {
+		if err := r.copyIndex(ctx, index); err != nil {
+			return err
 		}
+		changed, err := scratch.List(ctx, "", "ls-files", "-z", "--modified", "--deleted", "--others", "--exclude-standard")
 		if err != nil {
-			return "", err
+			return err
 		}
+		// A name that ends in a slash is another repository, which a tree cannot hold.
+		changed = slices.DeleteFunc(changed, func(name string) bool { return strings.HasSuffix(name, "/") || skip != nil && skip(name) })
+		slices.Sort(changed)
+		return scratch.updateIndex(ctx, slices.Compact(changed), "--add", "--remove", "--replace", "-z", "--stdin")
+	})
+}
+
+// EditTree returns a commit's tree with some entries replaced. Each is in the
+// form that git update-index --index-info reads, in which the mode 0 removes.
+func (r *Runner) EditTree(ctx context.Context, commit string, entries []string) (tree string, err error) {
+	if len(entries) == 0 {
+		return r.Run(ctx, "rev-parse", commit+"^{tree}")
 	}
-	return r.Run(ctx, "write-tree")
+	return r.writeTree(ctx, func(scratch *Runner, _ string) error {
+		if _, err := scratch.Run(ctx, "read-tree", commit); err != nil {
+			return err
+		}
+		return scratch.updateIndex(ctx, entries, "--replace", "-z", "--index-info")
+	})
+}
+
+// writeTree has a temporary index filled, and returns its tree.
+func (r *Runner) writeTree(ctx context.Context, fill func(scratch *Runner, index string) error) (string, error) {
+	folder, err := os.MkdirTemp("", "rein-index-")
+	if err != nil {
+		return "", err
+	}
+	defer os.RemoveAll(folder)
+	index := filepath.Join(folder, "index")
+	scratch := r.With("GIT_INDEX_FILE=" + index)
+	if err := fill(scratch, index); err != nil {
+		return "", err
+	}
+	return scratch.Run(ctx, "write-tree")
 }
 
 // copyIndex keeps the index's time too, by which git tells which of its entries to distrust.
@@ -65,12 +78,11 @@ func (r *Runner) copyIndex(ctx context.Context, to string) error {
 	return errors.Join(os.WriteFile(to, data, 0o600), os.Chtimes(to, info.ModTime(), info.ModTime()))
 }
 
-func (r *Runner) updateIndex(ctx context.Context, names []string, flags ...string) error {
-	if len(names) == 0 {
+func (r *Runner) updateIndex(ctx context.Context, items []string, flags ...string) error {
+	if len(items) == 0 {
 		return nil
 	}
-	slices.Sort(names)
-	_, err := r.List(ctx, strings.Join(slices.Compact(names), "\x00"), slices.Concat([]string{"update-index"}, flags, []string{"-z", "--stdin"})...)
+	_, err := r.List(ctx, strings.Join(items, "\x00")+"\x00", append([]string{"update-index"}, flags...)...)
 	return err
 }
 

@@ -3,6 +3,7 @@
 package prompt
 
 import (
+	"cmp"
 	_ "embed" // for the instructions
 	"fmt"
 	"runtime"
@@ -24,6 +25,8 @@ type Environment struct {
 	Dir       string
 	AddedDirs []string
 	Date      time.Time
+	// Platform is empty for this machine's.
+	Platform string
 	// Repo is nil outside a repository.
 	Repo   *git.Repo
 	Status git.Status
@@ -89,7 +92,7 @@ func (e Environment) Describe() string {
 	if len(e.AddedDirs) > 0 {
 		fmt.Fprintf(&b, "Other working folders: %s\n", strings.Join(e.AddedDirs, ", "))
 	}
-	fmt.Fprintf(&b, "Platform: %s/%s\nDate: %s\n", runtime.GOOS, runtime.GOARCH, e.Date.Format(time.DateOnly))
+	fmt.Fprintf(&b, "Platform: %s\nDate: %s\n", cmp.Or(e.Platform, runtime.GOOS+"/"+runtime.GOARCH), e.Date.Format(time.DateOnly))
 	for _, note := range slices.Concat(e.Project, e.Notes) {
 		fmt.Fprintln(&b, note)
 	}

@@ -68,7 +68,7 @@ func Tool(offered []*Definition, find func(name string) *Definition, start Start
 			"model": {"type": "string"},
 			"effort": {"type": "string"},
 			"mode": {"type": "string", "description": "A stricter permission mode"},
-			"isolation": {"type": "string", "enum": ["worktree"], "description": "Work in a copy of HEAD"},
+			"isolation": {"type": "string", "enum": ["worktree", "remote"], "description": "Work in a copy"},
 			"cwd": {"type": "string"}}}`,
 		Prepare: tool.Typed(func(task Task) (tool.Call, error) {
 			definition := find(cmp.Or(task.Type, General))

@@ -67,6 +67,8 @@ type Gate struct {
 	readable []string
 	// tree is the worktree in which the session works, or "".
 	tree string
+	// machine is nil unless the calls run on another.
+	machine *Machine
 	// denies and asks are the rules that hooks have added for the session.
 	denies, asks []Rule
 	// startMode is the mode at launch, and beforePlan the one that plan mode replaced.
@@ -103,7 +105,7 @@ func (g *Gate) rebuild() {
 	if !config.NoGrants {
 		config.Allow = slices.Concat(config.Allow, grants)
 	}
-	policy := NewPolicy(config, RealDisk{})
+	policy := g.machine.compile(config)
 	policy.standing = standing
 	g.policy.Store(policy)
 }

@@ -104,6 +104,9 @@ const (
 	WorktreeBase        Key = "worktree.baseRef"
 	WorktreeLinks       Key = "worktree.symlinkDirectories"
 	WorktreeSparse      Key = "worktree.sparsePaths"
+	RemoteCommand       Key = "remote.command"
+	RemoteProgram       Key = "remote.program"
+	RemoteTimeout       Key = "remote.timeoutSeconds"
 	StatusLine          Key = "statusLine.command"
 	StatusLinePadding   Key = "statusLine.padding"
 	StatusLineRefresh   Key = "statusLine.refreshInterval"
@@ -280,6 +283,9 @@ func specs() []spec {
 		{key: WorktreeBase, kind: text, reach: anyFile, choices: []string{"fresh", "head"}, doc: "Where a worktree starts: at origin's default branch, or at HEAD (fresh for a session, head for an agent)."},
 		{key: WorktreeLinks, kind: list, doc: "Folders, such as node_modules, that a worktree shares with the checkout by a link."},
 		{key: WorktreeSparse, kind: list, reach: anyFile, doc: "The only folders that a worktree checks out."},
+		{key: RemoteCommand, kind: text, doc: "A shell command that runs the words after it on a worker, such as ssh HOST."},
+		{key: RemoteProgram, kind: text, doc: "The path of rein on the worker (rein)."},
+		{key: RemoteTimeout, kind: count, doc: "How long the connection to a worker may be silent (30)."},
 		{key: StatusLine, kind: text, cosmetic: true, doc: "A shell command whose output is the terminal's footer. It is off wherever hooks are."},
 		{key: StatusLinePadding, kind: count, reach: anyFile, cosmetic: true, doc: "Spaces before that output."},
 		{key: StatusLineRefresh, kind: count, reach: anyFile, cosmetic: true, doc: "Seconds after which that command runs again, even if nothing has happened."},

@@ -102,6 +102,7 @@ func newRootCommand() *cobra.Command {
 	}
 	run.define(root)
 	root.AddCommand(newDemoCommand(), newEvalCommand(), newSessionsCommand(), newRewindCommand(), newTeamCommand(), newConfigCommand(), newPermissionsCommand(), newTrustCommand(), newAuthCommand(), newModelsCommand(), newACPCommand(root, run), newMCPCommand(), newPluginCommand(), newAutoModeCommand(), newDoctorCommand())
+	root.AddCommand(newWorkerCommand())
 	root.SetFlagErrorFunc(func(_ *cobra.Command, err error) error {
 		if name, ok := strings.CutPrefix(err.Error(), "unknown flag: "); ok {
 			err = fmt.Errorf("unknown option '%s'", name)

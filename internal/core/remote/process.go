@@ -1,0 +1,103 @@
+package remote
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/rein/rein/internal/plain"
+	"github.com/rein/rein/internal/proc"
+)
+
+const (
+	// exitWait is how long a command gets to end by itself once its input is closed.
+	exitWait  = 2 * time.Second
+	stopGrace = 500 * time.Millisecond
+)
+
+// A Process is a command at the other end of a connection: rein itself, or whatever leads to one.
+type Process struct {
+	*Conn
+	tree    *proc.Tree
+	in, out *os.File
+	stderr  tail
+}
+
+// Spawn starts a command, and the connection on its standard streams.
+func Spawn(cmd *exec.Cmd, conn *Conn) (*Process, error) {
+	stdin, in, errIn := os.Pipe()
+	out, stdout, errOut := os.Pipe()
+	defer stdin.Close()
+	defer stdout.Close()
+	p := &Process{Conn: conn, in: in, out: out}
+	cmd.Stdin, cmd.Stdout, cmd.Stderr = stdin, stdout, &p.stderr
+	err := errors.Join(errIn, errOut)
+	if err == nil {
+		p.tree, err = proc.Start(cmd)
+	}
+	if err != nil {
+		in.Close()
+		out.Close()
+		return nil, err
+	}
+	conn.Start(out, in)
+	return p, nil
+}
+
+// Lost returns why the connection has ended, with what the command had to say, or nil if it has not.
+func (p *Process) Lost() error {
+	why := context.Cause(p.Life)
+	if errors.Is(why, errHungUp) && p.awaitExit() {
+		why = fmt.Errorf("its command exited with %d", p.tree.ExitCode())
+	}
+	if said := p.stderr.String(); why != nil && said != "" {
+		why = fmt.Errorf("%w, after it said: %s", why, said)
+	}
+	return why
+}
+
+func (p *Process) awaitExit() bool {
+	select {
+	case <-p.tree.Done():
+		return true
+	case <-time.After(exitWait):
+		return false
+	}
+}
+
+// Stop closes the command's input, which ends a rein, and then ends whatever is left of it here.
+func (p *Process) Stop() {
+	wasAlive := p.Life.Err() == nil
+	p.Close(errors.New("the connection was closed"))
+	if p.in.Close(); wasAlive {
+		p.awaitExit()
+	}
+	p.tree.Stop(stopGrace)
+	p.out.Close()
+}
+
+// A tail keeps the last of what is written to it.
+type tail struct {
+	mu   sync.Mutex
+	data []byte
+}
+
+func (t *tail) Write(p []byte) (int, error) {
+	const keep = 1000
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.data = append(t.data, p[max(len(p)-keep, 0):]...)
+	t.data = t.data[max(len(t.data)-keep, 0):]
+	return len(p), nil
+}
+
+func (t *tail) String() string {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	return strings.TrimSuffix(plain.Line(strings.Join(strings.Fields(string(t.data)), " "), 1000), ".")
+}
