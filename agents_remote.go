@@ -92,7 +92,6 @@ func (s *Session) openWorker(ctx context.Context, loaded *setup.Setup, _ Options
 			s.briefing.Touched(original)
 		}
 	}
-	worker.Compacted = func() { s.reminders = s.reannounce(nil) }
 	return worker.Open(ctx, s.agent, loaded.RemoteEnv())
 }
 

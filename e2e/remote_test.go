@@ -335,3 +335,37 @@ func TestRemoteRefusals(t *testing.T) {
 	w.useWorker("env -i", 30)
 	refuses("set HOME")
 }
+
+func TestARemoteAgentsQuestionsComeHome(t *testing.T) {
+	w, _ := sshWorld(t, 30)
+	w.write("a.txt", "one\ntwo\n")
+	w.commit()
+	edit, first, second, last := write("a.txt", "one\nthree\n"), bash("make one"), bash("touch asked"), bash("make last")
+	h := w.host(script{{isolated("remote", "name", "ann")}, {read("a.txt")}, {edit}, {first}, {second}, {last, write("never", "")}}, "--permission-prompt-tool", "stdio")
+	h.prompt("Go")
+	id := h.expect("task_started").Get("task_id").Str
+	asked := h.expect("can_use_tool")
+	h.is(asked, "request.agent_id", id, "request.tool_use_id", edit.ID)
+	contains(t, asked.Get("request.diff").Str, "-two\n+three")
+	h.answer(asked, object{"behavior": "allow"})
+	h.answer(h.expect("can_use_tool"), object{"behavior": "deny", "message": "NOT-NOW"})
+	h.answer(h.expect("can_use_tool"), object{"behavior": "allow", "updatedInput": object{"command": "touch rewritten"}})
+	h.answer(h.expect("can_use_tool"), object{"behavior": "deny", "message": "Stop.", "interrupt": true})
+	h.is(h.expect("task_notification"), "status", "stopped")
+	h.expect("result")
+	h.end().failed(first, "NOT-NOW")
+	h.same(w.sh("git diff --name-only main "+w.remoteBranch()), "a.txt\nrewritten\n")
+}
+
+func TestARemoteAgentCompactsItsConversation(t *testing.T) {
+	w := newWorld(t)
+	w.write("CLAUDE.md", "PROJECT-RULE")
+	w.commit()
+	w.useWorker(w.farEnv(), 30)
+	tooLong := reply{scripted.Fail(400, "prompt is too long: 250000 tokens > 200000 maximum")}
+	s := script{{isolated("remote")}, {scripted.Say(strings.Repeat("word ", 4000)), bash("ls")}, {bash("pwd")}, tooLong, {scripted.Say("THE-SUMMARY")}, {bash("ls")}, {scripted.Say("Fine.")}, {scripted.Say("Done.")}}
+	r := w.run(s).ok()
+	if last := r.model.Requests()[len(s)-2]; !last.Has("THE-SUMMARY") || !last.Has("PROJECT-RULE") || !last.Has("Do the part.") {
+		t.Error("the summary, the instructions or the task are missing after a compaction")
+	}
+}

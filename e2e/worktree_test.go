@@ -270,3 +270,18 @@ func TestInterruptLeavesOnlyTreesWithWork(t *testing.T) {
 		t.Error("the work is lost, or an empty branch is left")
 	}
 }
+
+func TestClearStaysInTheWorktree(t *testing.T) {
+	w := newWorld(t)
+	w.commit()
+	before, after := bash("pwd"), bash("pwd")
+	h := w.host(append(steps(before), steps(after)...), "-w")
+	for _, prompt := range []string{"One", "/clear", "Two"} {
+		h.prompt(prompt)
+		h.expect("result")
+	}
+	tree, _ := h.end().ok().result(before)
+	h.succeeded(after, treeFolder, tree)
+	h.same(h.stderr.String(), "")
+	w.wantNoTrees()
+}

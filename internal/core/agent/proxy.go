@@ -26,7 +26,7 @@ type Proxy struct {
 	mu sync.Mutex
 	t  *turn
 	// stopped is set once a limit or the user has ended the turn, and abandoned once no call may start.
-	stopped *ending
+	stopped   *ending
 	abandoned string
 	// paid holds the replies that have been booked and not yet seen, by id.
 	paid map[string]payment
@@ -34,6 +34,8 @@ type Proxy struct {
 	unsaid []event.UserMessage
 	// advice is what hooks have said before the calls of this reply.
 	advice []Advice
+	// wasCompacted is true if the model has lost what it must be told again. The history here stays whole.
+	wasCompacted bool
 
 	// reply is the one being seen, and results those of the calls so far.
 	reply, results *message.Message
@@ -66,6 +68,12 @@ func (p *Proxy) Opening() []event.UserMessage {
 func (p *Proxy) Inbox() (said []event.UserMessage) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
+	if p.wasCompacted {
+		for _, block := range p.t.Shaper.Reannounce(nil) {
+			said = append(said, event.UserMessage{Blocks: []message.Block{block}, Injected: true})
+		}
+		p.wasCompacted = false
+	}
 	for _, e := range p.t.Inbox.Drain() {
 		if m, ok := e.(event.UserMessage); ok {
 			said = append(said, m)
@@ -132,8 +140,8 @@ func (p *Proxy) book(model *provider.Model, first *provider.Chunk, paid payment)
 // An Admission is the word of the hooks and the gate on a call.
 type Admission struct {
 	// Refusal is for the model, and empty if Call may run.
-	Refusal  string
-	Call     tool.Prepared
+	Refusal string
+	Call    tool.Prepared
 }
 
 // Admit takes a call along the path of every call, up to where it would run. Diff is for a user who is asked.
@@ -237,6 +245,8 @@ func (p *Proxy) Observe(e event.Event) {
 		}
 	case event.CallEnded:
 		p.endCall(e)
+	case event.Compacted:
+		p.wasCompacted = true
 	case event.Notice, event.Retrying:
 		p.t.emit(e)
 	}

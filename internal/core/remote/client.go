@@ -44,9 +44,8 @@ type Config struct {
 type Client struct {
 	Place
 	Trip *bundle.Trip
-	// Touched hears of each file that a tool has read or written, and Compacted that a summary has replaced the history.
-	Touched   func(path string)
-	Compacted func()
+	// Touched hears of each file that a tool has read or written.
+	Touched func(path string)
 
 	process *Process
 	agent   *agent.Agent

@@ -35,7 +35,7 @@ type turn struct {
 	// admitted holds the calls that may run, and diffs what they did, by id.
 	admitted, diffs sync.Map
 	// mayHaveChanged is true if such a call has run since the work was last collected.
-	mayHaveChanged, wasCompacted, hasWarned atomic.Bool
+	mayHaveChanged, hasWarned atomic.Bool
 }
 
 // Run is [agent.Agent.Run] on the worker, for what the agent's inbox holds.
@@ -156,9 +156,6 @@ func (c *Client) relay(ctx context.Context, t *turn, in modelRequest) (reply mod
 func (c *Client) drain(_ context.Context, t *turn, _ nothing) (all []said, err error) {
 	messages := t.first.Swap(nil)
 	if messages == nil {
-		if t.wasCompacted.Swap(false) {
-			c.Compacted()
-		}
 		messages = new(t.Inbox())
 	}
 	for _, m := range *messages {
@@ -231,8 +228,6 @@ func (c *Client) hear(line []byte) {
 			case t.ended <- e:
 			default:
 			}
-		case event.Compacted:
-			t.wasCompacted.Store(true)
 		case event.CallEnded:
 			diff, _ := t.diffs.LoadAndDelete(e.Result.CallID)
 			e.Diff, _ = diff.(string)
