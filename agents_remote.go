@@ -30,6 +30,8 @@ func (s *Session) isolateRemotely(ctx context.Context, loaded *setup.Setup) erro
 		return err
 	case s.isFork():
 		return errors.New("a fork cannot work remotely: choose another type")
+	case a.team != nil:
+		return errors.New("a teammate cannot work remotely, where it would have no team tools: leave out the name and team_name")
 	case repo == nil:
 		return errors.New("a remote agent needs a git repository, and this folder is in none: run git init")
 	case policy.DeniesTool("Read"):
