@@ -104,11 +104,8 @@ func (s *Session) runOnce(ctx context.Context, emit func(Event)) TurnEnded {
 		return s.agent.Run(ctx, nil, emit)
 	}
 	ended := worker.Run(ctx, emit)
-	// Whoever stops the agent is kept waiting only briefly for the last of its work.
-	const partingTime = 4 * time.Second
-	last, cancel := context.WithCancel(context.WithoutCancel(ctx))
+	last, cancel := outlasting(ctx, 4*time.Second) // Whoever stops the agent waits only briefly for the last of its work.
 	defer cancel()
-	defer context.AfterFunc(ctx, func() { time.AfterFunc(partingTime, cancel) })()
 	if s.isolation.uncollected = worker.Collect(last); s.isolation.uncollected != nil && ended.Err == nil {
 		ended.Err = fmt.Errorf("its work could not be brought home: %w", s.isolation.uncollected)
 	}

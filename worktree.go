@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"sync/atomic"
+	"time"
 
 	"github.com/rein/rein/internal/core/remote"
 	"github.com/rein/rein/internal/git"
@@ -78,10 +79,19 @@ func (s *Session) sweepWorktrees() {
 		if repo := s.setup.Load().Repo; repo == nil || len(repo.Linked()) == 0 {
 			return
 		}
-		for _, fate := range s.worktrees("").Sweep(s.open) {
+		ctx, cancel := outlasting(s.open, 3*time.Second) // A short run should not leave it half done.
+		defer cancel()
+		for _, fate := range s.worktrees("").Sweep(ctx) {
 			s.notice("An earlier run was cut short. " + fate.String())
 		}
 	}()
+}
+
+// outlasting returns a context that ends a while after another.
+func outlasting(ctx context.Context, grace time.Duration) (context.Context, context.CancelFunc) {
+	later, cancel := context.WithCancel(context.WithoutCancel(ctx))
+	stop := context.AfterFunc(ctx, func() { time.AfterFunc(grace, cancel) })
+	return later, func() { stop(); cancel() }
 }
 
 // enterWorktree moves the session to the tree of a name, which is made if need be. "" is a new name.

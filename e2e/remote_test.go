@@ -172,6 +172,12 @@ func TestRemoteAgentOverSSH(t *testing.T) {
 		t.Errorf("the checkout has changed, or the worker has left %v:\n%s", w.workerFolders(), after)
 	}
 
+	told, _ := r.result(agent)
+	_, diff, _ := strings.Cut(told, "`")
+	if diff, _, _ = strings.Cut(diff, "`"); w.sh(diff+" | git apply; cat left.txt") != "over" {
+		t.Errorf("%s does not give the work", diff)
+	}
+
 	sidechains, _ := filepath.Glob(strings.TrimSuffix(w.transcript(), ".jsonl") + "/subagents/*.jsonl")
 	sidechain, cost := w.read(sidechains[0]), 0.0
 	contains(t, sidechain, "Do the part.", "First a look.", "uncommitted", `"type":"rein-decision"`, "FAR-ANSWER")
@@ -332,6 +338,8 @@ func TestRemoteRefusals(t *testing.T) {
 	r := w.run(steps(fork, mate)).ok()
 	r.failed(fork, "a fork cannot")
 	r.failed(mate, "a teammate cannot")
+	denied := isolated("remote")
+	w.run(steps(denied), "--disallowedTools", "Agent(isolation:remote)").ok().failed(denied, "deny rule")
 	refuses("denies Read", "--disallowedTools", "Read")
 	refuses("outside the sandbox", "--settings", `{"sandbox": {"enabled": true, "allowUnsandboxedCommands": false}}`)
 	w.useWorker("echo Welcome; echo no route to host >&2; exit 7;", 30)

@@ -180,7 +180,7 @@ func TestTheEmptyTreeOfAKilledSessionIsSwept(t *testing.T) {
 	}
 	_ = killed.cmd.Process.Signal(os.Kill)
 	killed.wait()
-	w.run(script{{scripted.Do(func(ctx context.Context) { eventually(ctx, func() bool { return !w.exists(treeFolder + "x") }) }), scripted.Say("Done.")}}).ok()
+	w.run(steps()).ok()
 	w.wantNoTrees()
 }
 

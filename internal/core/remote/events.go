@@ -67,10 +67,10 @@ func newsOf(m gjson.Result) event.Event {
 
 func endOf(m gjson.Result) event.TurnEnded {
 	ended, text := event.TurnEnded{Stop: event.Stop(m.Get("terminal_reason").Str)}, m.Get("result").Str
-	switch {
-	case ended.Stop == event.Completed:
+	switch ended.Stop {
+	case event.Completed:
 		ended.Text = text
-	case ended.Stop == event.StoppedByHook:
+	case event.StoppedByHook:
 		ended.Err = errors.New("a hook ended the turn")
 	default:
 		ended.Err = errors.New(plain.Line(cmp.Or(m.Get("errors.0").Str, text, "the worker gave no reason"), 2000))

@@ -78,19 +78,17 @@ func (c *Client) await(ctx context.Context, t *turn) event.TurnEnded {
 	return event.TurnEnded{Stop: event.AbortedStream, Err: fmt.Errorf("interrupted: %w", context.Cause(ctx))}
 }
 
-// during runs something within the current turn, and reports whether there was one.
-func (c *Client) during(use func(*turn)) bool {
+// during runs something within the current turn, if there is one.
+func (c *Client) during(use func(*turn)) {
 	t := c.turn.Load()
 	if t == nil {
-		return false
+		return
 	}
 	t.using.RLock()
 	defer t.using.RUnlock()
-	if c.turn.Load() != t {
-		return false
+	if c.turn.Load() == t {
+		use(t)
 	}
-	use(t)
-	return true
 }
 
 // inTurn returns the handler of a request that only a running turn may make.
