@@ -270,8 +270,8 @@ func (s *State) unknown(name string) error {
 			living = append(living, m.Name)
 		}
 	}
-	if living == nil {
-		return fmt.Errorf("it has no member %.80q, nor any other that lives", name)
+	if living == nil || name == Everyone {
+		return errors.New("nobody else is in it now")
 	}
 	return fmt.Errorf("it has no living teammate %.80q; its members are %s", name, strings.Join(living, ", "))
 }

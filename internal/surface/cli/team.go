@@ -131,7 +131,10 @@ func listTeams(p report.Printer, states []*team.State) {
 	table := tabwriter.NewWriter(p.Out, 0, 0, 2, ' ', 0)
 	fmt.Fprintln(table, "TEAM\tLEAD\tTEAMMATES\tOPEN TASKS\tFOLDER")
 	for _, s := range states {
-		lead, _ := s.Member(team.Lead)
+		lead, known := s.Member(team.Lead)
+		if !known {
+			lead.Status = "none"
+		}
 		fmt.Fprintf(table, "%s\t%s\t%d\t%d of %d\t%s\n", plain.Line(s.Name, 80), lead.Status, len(s.Teammates()), s.Open(), len(s.Tasks), p.Path(s.Root))
 	}
 	table.Flush()
