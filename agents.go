@@ -295,8 +295,8 @@ func (c *crew) dismiss(a *assignment) {
 	defer c.mu.Unlock()
 	c.working = slices.DeleteFunc(c.working, func(other *assignment) bool { return other == a })
 	if a.Finished && a.conversation != nil {
-		others := slices.DeleteFunc(c.unrecorded, func(m *member) bool { return m.ID == a.ID })
-		c.unrecorded = append(others[max(len(others)+1-maxUnrecorded, 0):], a.member)
+		c.unrecorded = slices.DeleteFunc(c.unrecorded, func(m *member) bool { return m.ID == a.ID })
+		c.unrecorded = append(c.unrecorded[max(len(c.unrecorded)+1-maxUnrecorded, 0):], a.member)
 	}
 }
 

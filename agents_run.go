@@ -65,11 +65,12 @@ func (a *assignment) end(ctx context.Context, last TurnEnded) {
 	c.mu.Unlock()
 	ended := AgentEnded{ID: a.ID, CallID: a.CallID, Status: job.Completed, Text: last.Text, Err: last.Err,
 		Calls: status.Calls, Usage: status.Usage, CostUSD: status.CostUSD, Duration: time.Since(status.Started)}
-	if ended.Err != nil && ctx.Err() != nil {
+	switch {
+	case ended.Err != nil && ctx.Err() != nil:
 		ended.Status, ended.Err = job.Stopped, context.Cause(ctx)
-	} else if last.Stop == event.AbortedTools { // The user's answer has ended the turn.
+	case last.Stop == event.AbortedTools: // The user's answer has ended the turn.
 		ended.Status, a.report.EndsTurn = job.Stopped, true
-	} else if ended.Err != nil {
+	case ended.Err != nil:
 		ended.Status = job.Failed
 	}
 	a.report.Ended, a.Finished = &ended, true

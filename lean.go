@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/rein/rein/internal/extension/skill"
 	"github.com/rein/rein/internal/provider"
 	"github.com/rein/rein/internal/state/settings"
 	"github.com/rein/rein/internal/tool"
@@ -35,7 +36,7 @@ func (s *Session) isLean() bool {
 }
 
 // leanTools describes the everyday tools briefly, and defers the others of rein's own.
-func leanTools(tools []tool.Tool) []tool.Tool {
+func (s *Session) leanTools(tools []tool.Tool) []tool.Tool {
 	brief := map[string][]string{ // The description, and then the parameters.
 		"Bash":  {"Run a shell command.", "command"},
 		"Read":  {"Read a file. The line numbers are not part of it.", "file_path", "offset", "limit"},
@@ -44,7 +45,11 @@ func leanTools(tools []tool.Tool) []tool.Tool {
 		"Glob":  {"Find files by name, as in *.py.", "pattern"},
 		"Grep":  {"Find the files whose text matches a regex.", "pattern", "path"},
 	}
-	kept := []string{tool.SearchName, "Skill", "ExitPlanMode"}
+	kept := []string{tool.SearchName, "ExitPlanMode"}
+	// Offered the tool without a listing, a small model makes skills up.
+	if slices.ContainsFunc(s.skills.Complete().Skills, func(one *skill.Skill) bool { return one.Scope != skill.Bundled }) {
+		kept = append(kept, skill.ToolName)
+	}
 	for i, t := range tools {
 		if words, ok := brief[t.Name]; ok {
 			tools[i] = t.Abridged(words[0], words[1:]...)

@@ -29,9 +29,10 @@ func TestAServerThatDropsPartOfThePromptIsFoundOut(t *testing.T) {
 	const window = 8192
 	ollama := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		body, _ := io.ReadAll(r.Body)
-		if r.URL.Path == "/api/ps" {
+		switch r.URL.Path {
+		case "/api/ps":
 			fmt.Fprintf(w, `{"models": [{"name": "m", "context_length": %d}]}`, window)
-		} else if r.URL.Path == "/v1/chat/completions" {
+		case "/v1/chat/completions":
 			tokens := len(body) / 4
 			if strings.Contains(string(body), "DENSE") { // It had far more tokens than bytes suggest.
 				tokens = 900

@@ -20,6 +20,7 @@ import (
 	"github.com/rein/rein/internal/git"
 	"github.com/rein/rein/internal/link"
 	"github.com/rein/rein/internal/provider"
+	"github.com/rein/rein/internal/provider/llama"
 	"github.com/rein/rein/internal/setup"
 	"github.com/rein/rein/internal/state/settings"
 	"github.com/rein/rein/internal/tool"
@@ -136,12 +137,17 @@ func (s *Session) openModels(ctx context.Context, loaded *setup.Setup, options O
 		s.agent.Models = link.Models()
 		return nil
 	}
-	models, err := loaded.Models()
+	if s.launched = llama.From(ctx); options.Replaces != nil { // A model that is loaded stays so.
+		s.launched = options.Replaces.launched
+	}
+	release := s.launched.Hold()
+	s.cleanups = append(s.cleanups, func() error { release(); return nil })
+	models, err := s.models()
 	if err != nil {
 		return err
 	}
 	options = s.role.tune(options)
-	models.Betas, models.Earlier = options.Betas, s.stored.conversation.Model
+	models.Earlier = s.stored.conversation.Model
 	if s.agent.Models, err = s.chooseModels(ctx, models, options); err != nil {
 		return err
 	}
@@ -165,14 +171,21 @@ func (s *Session) openModels(ctx context.Context, loaded *setup.Setup, options O
 	return cmp.Or(retriesErr, outputErr, reasoningErr)
 }
 
+// models returns the means to connect, by the settings in force.
+func (s *Session) models() (*setup.Models, error) {
+	models, err := s.setup.Load().Models()
+	if err == nil {
+		models.Betas, models.Launched, models.Progress = s.options.Betas, s.crew.lead.launched, s.options.Progress
+	}
+	return models, err
+}
+
 // connect returns another model than the session's own.
 func (s *Session) connect(ctx context.Context, name string) (*provider.Model, error) {
-	loaded := s.setup.Load()
-	models, err := loaded.Models()
+	models, err := s.models()
 	if err != nil {
 		return nil, err
 	}
-	models.Betas = s.options.Betas
 	model, err := s.connectModel(ctx, models, name)
 	if err != nil {
 		return nil, err
@@ -198,6 +211,9 @@ func (s *Session) environment(loaded *setup.Setup, status git.Status) prompt.Env
 		env.AddedDirs, env.Platform = nil, worker.Platform
 	} else if !s.options.Bare {
 		env.Project = prompt.Project(s.workspace.Dir(), s.workspace.Hides)
+	}
+	if env.Lean && !s.options.Bare {
+		env.Project = append(env.Project, prompt.Files(s.workspace.Dir(), s.workspace.Hides))
 	}
 	if s.team.coordinates {
 		env.Notes = append(env.Notes, teamwork.Coordinating)

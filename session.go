@@ -17,6 +17,7 @@ import (
 	"github.com/rein/rein/internal/extension/plugin"
 	"github.com/rein/rein/internal/extension/skill"
 	"github.com/rein/rein/internal/provider"
+	"github.com/rein/rein/internal/provider/llama"
 	"github.com/rein/rein/internal/safety/classifier"
 	"github.com/rein/rein/internal/safety/permission"
 	"github.com/rein/rein/internal/setup"
@@ -67,6 +68,8 @@ type Session struct {
 	// commandSources are set while the session opens. Each is called from any
 	// goroutine, as often as a key is pressed, and must not wait.
 	commandSources []func() []addedCommand
+	// launched holds the servers of the local models that the session uses.
+	launched *llama.Servers
 	// smallModel returns the model for small jobs.
 	smallModel func() (*provider.Model, error)
 	servers    servers

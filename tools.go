@@ -78,7 +78,7 @@ func (s *Session) openTools(_ context.Context, loaded *setup.Setup, options Opti
 	}
 
 	if s.isLean() {
-		tools = leanTools(tools)
+		tools = s.leanTools(tools)
 	}
 
 	custom, customNames, err := customTools(options.CustomTools)

@@ -38,7 +38,12 @@ func (m *Models) Connect(ctx context.Context, name string) (*provider.Model, err
 		return nil, err
 	}
 	l := link{Model: &provider.Model{Name: m.name(v, id)}, vendor: v, id: cmp.Or(m.setup.Settings.Member(settings.ModelOverrides, id), id)}
-	if l.connection, err = m.connection(v, l.id); err != nil {
+	if v.isLaunched() {
+		l.connection, err = m.launch(ctx, id)
+	} else {
+		l.connection, err = m.connection(v, l.id)
+	}
+	if err != nil {
 		return nil, err
 	}
 	if l.Timeouts, err = provider.TimeoutsFrom(m.setup.Env); err != nil {
@@ -131,7 +136,7 @@ func Beside(own, name string) string {
 	switch prefix, _, hasPrefix := strings.Cut(own, "/"); {
 	case name == "" || strings.Contains(name, "/"):
 		return name
-	case !IsClaude(own):
+	case !IsClaude(own), strings.HasPrefix(strings.TrimSpace(name), launchedName): // That would start a download.
 		return ""
 	case hasPrefix:
 		return prefix + "/" + name

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/rein/rein/internal/provider"
+	"github.com/rein/rein/internal/provider/llama"
 	"github.com/rein/rein/internal/safety/permission"
 	"github.com/rein/rein/internal/state/settings"
 )
@@ -17,7 +18,7 @@ import (
 var ErrNoModel = errors.New(`no API key is set and no local model server is running. Try "rein demo", or get a model:
   Anthropic:  export ANTHROPIC_API_KEY=<key from console.anthropic.com>, or run rein auth login
   Others:     export OPENAI_API_KEY=<key> and pass --model openai/<id>, or openai-chat/<id> with OPENAI_BASE_URL=<url>
-  Local:      start Ollama, llama-server or LM Studio with a model that can call tools`)
+  Local:      start Ollama, llama-server or LM Studio with a model that can call tools, or pass --model local`)
 
 // ErrNoKey is wrapped by the error for a model whose provider needs a key and has none.
 var ErrNoKey = errors.New("no key")
@@ -35,6 +36,9 @@ type Models struct {
 	// Earlier is the model of a session that is resumed. It is used again if it
 	// can be, unless the caller or the environment names another.
 	Earlier string
+	// Launched holds the servers of local/ models, and Progress, unless nil, is told how their start goes.
+	Launched *llama.Servers
+	Progress func(string)
 }
 
 // CatalogueFile returns the path of the user's additions to the catalogue.
@@ -155,7 +159,7 @@ func (m *Models) usableEarlier() string {
 	if _, known := m.catalogue.Lookup(v.name, id); !known && !strings.Contains(m.Earlier, "/") {
 		return ""
 	}
-	if _, err := m.connection(v, id); err != nil {
+	if _, err := m.connection(v, id); err != nil && !v.isLaunched() {
 		return ""
 	}
 	return m.Earlier
@@ -167,6 +171,8 @@ func (m *Models) parse(name string) (vendor, string, error) {
 	prefix, id, hasPrefix := strings.Cut(name, "/")
 	v, found := findVendor(m.vendors, prefix)
 	switch {
+	case prefix == launchedName && !found && !pinned:
+		return launchedVendor(), cmp.Or(id, launchedID), nil
 	case name == "" || hasPrefix && id == "":
 		return vendor{}, "", fmt.Errorf("the model %q has no id: write it as provider/id", name)
 	case hasPrefix && found && v.servesClaude():

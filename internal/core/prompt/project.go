@@ -1,6 +1,7 @@
 package prompt
 
 import (
+	"cmp"
 	"io"
 	"os"
 	"path/filepath"
@@ -8,6 +9,8 @@ import (
 	"strings"
 
 	"github.com/tidwall/gjson"
+
+	"github.com/rein/rein/internal/plain"
 )
 
 // A project is looked at no further than this.
@@ -29,13 +32,7 @@ type survey struct {
 // Project returns a sentence for each toolchain that the manifests in a folder show. It runs
 // nothing, and reads no file that hides reports.
 func Project(dir string, hides func(path string) bool) (facts []string) {
-	folder, err := os.Open(dir)
-	if err != nil {
-		return nil
-	}
-	defer folder.Close()
-	names, _ := folder.Readdirnames(maxEntries) // What could be listed will do.
-	for _, t := range (survey{dir, names, hides}).toolchains() {
+	for _, t := range (survey{dir, list(dir), hides}).toolchains() {
 		var commands []string
 		if t.build != "" {
 			commands = append(commands, "build with `"+t.build+"`")
@@ -46,6 +43,26 @@ func Project(dir string, hides func(path string) bool) (facts []string) {
 		facts = append(facts, strings.TrimSuffix("Project, by its files: "+t.language+"; "+strings.Join(commands, ", "), "; ")+".")
 	}
 	return facts
+}
+
+// Files returns a sentence that names what a folder holds, for a model that would rather guess than look.
+func Files(dir string, hides func(path string) bool) string {
+	const most = 30
+	names := slices.DeleteFunc(list(dir), func(name string) bool { return name[0] == '.' || hides(filepath.Join(dir, name)) })
+	if slices.Sort(names); len(names) > most {
+		names = append(names[:most], "and more")
+	}
+	return "In the working folder: " + cmp.Or(plain.Line(strings.Join(names, ", "), 600), "nothing") + "."
+}
+
+func list(dir string) []string {
+	folder, err := os.Open(dir)
+	if err != nil {
+		return nil
+	}
+	defer folder.Close()
+	names, _ := folder.Readdirnames(maxEntries) // What could be listed will do.
+	return names
 }
 
 func (s survey) toolchains() (found []toolchain) {

@@ -72,6 +72,13 @@ func (l *Library) Fork(config Config) *Library {
 // Catalog never waits. It is complete once any other method has returned.
 func (l *Library) Catalog() *Catalog { return l.catalog.Load() }
 
+// Complete returns the catalogue once it has been loaded.
+func (l *Library) Complete() *Catalog {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return l.Catalog()
+}
+
 // Reload looks at the disk again.
 func (l *Library) Reload() *Catalog {
 	l.mu.Lock()

@@ -34,6 +34,7 @@ const (
 	BashOutputMax       Key = "bashOutputMaxChars"
 	PlansDirectory      Key = "plansDirectory"
 	SmallModel          Key = "smallModel"
+	LocalModel          Key = "localModel"
 	SmallModelHelp      Key = "smallModelHelp"
 	VerifyCommand       Key = "verify.command"
 	VerifyAgent         Key = "verify.agent"
@@ -213,6 +214,7 @@ func specs() []spec {
 		{key: BashOutputMax, kind: count, reach: anyFile, doc: "Characters of a command's output that the model sees (30000)."},
 		{key: PlansDirectory, kind: text, doc: "The folder of plan files (plans in rein's home)."},
 		{key: SmallModel, kind: text, doc: "The model for small jobs: choosing memory files, reading web pages, prompt hooks (haiku on Anthropic, else the session's own)."},
+		{key: LocalModel, kind: text, reach: notProject, doc: "What --model local runs: a .gguf file, or OWNER/REPO[:QUANT] at Hugging Face (chosen by the machine's memory)."},
 		{key: SmallModelHelp, kind: text, choices: []string{"auto", "on", "off"}, doc: "Whether calls are repaired, and the prompt and tools are lean (auto: by the model and its window)."},
 		{key: VerifyCommand, kind: text, doc: "A shell command that must succeed before the work counts as done."},
 		{key: VerifyAgent, doc: "Has the Verification agent check the work before it counts as done."},

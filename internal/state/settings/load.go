@@ -188,7 +188,7 @@ func (s *Settings) admit(spec *spec, e Entry, sources Sources) bool {
 func needsTrust(spec *spec, e Entry) bool {
 	switch spec.reach {
 	case anyFile, lock:
-		return e.Key == Model && strings.Contains(e.Text(), "/")
+		return e.Key == Model && (strings.Contains(e.Text(), "/") || strings.HasPrefix(strings.TrimSpace(e.Text()), "local"))
 	case anyIfTrue:
 		return e.Value != true
 	case anyIfFalse:

@@ -109,7 +109,7 @@ func (f *runFlags) define(cmd *cobra.Command) {
 	f.debug.define(in)
 
 	in = section(cmd, "Model")
-	in.text(&f.options.Model, "model", "`MODEL`: opus, sonnet, haiku, a Claude id, or provider/id")
+	in.text(&f.options.Model, "model", "`MODEL`: opus, sonnet, haiku, a Claude id, provider/id, or local")
 	in.text(&f.fallbackModels, "fallback-model", "Turn to these `MODELS`, comma-separated, when it keeps failing")
 	in.text(&f.options.Effort, "effort", "`LEVEL`: low, medium, high, xhigh or max")
 	in.choice(&f.thinking, "thinking", "`TYPE`: adaptive or disabled", []string{"adaptive", "disabled"}, "enabled")

@@ -107,6 +107,7 @@ func (f *runFlags) sessionOptions(cmd *cobra.Command) (rein.Options, error) {
 	given, s, o := cmd.Flags().Changed, f.resolve(cmd), f.options
 	o.MCPConfig, o.StrictMCPConfig = s.MCPConfig, s.StrictMCPConfig
 	o.PermissionMode, o.AllowedTools, o.DisallowedTools, o.AddDirs = s.PermissionMode, s.AllowedTools, s.DisallowedTools, s.AddDirs
+	o.Progress = warn
 	o.PluginDirs, o.SafeMode, o.Restricted, o.ManagedSettings = s.PluginDirs, s.SafeMode, s.Restricted, s.ManagedSettings
 	o.OmitThinking = f.thinkingDisplay == "omitted"
 	o.Settings, o.SettingSources, o.Trust, o.Bare, o.Sandbox = s.Settings, s.SettingSources, s.Trust, s.Bare, s.Sandbox

@@ -25,7 +25,7 @@ const replayedEntries = 30
 func (a *app) open(ctx context.Context, options rein.Options) error {
 	options.AskUser, options.KeepHistory, options.Steer = true, true, a.steer
 	options.Env = a.config.Flags.Env.With("CLAUDE_CODE_ENTRYPOINT=cli")
-	options.Replaces = a.Session()
+	options.Replaces, options.Progress = a.Session(), func(line string) { a.add(feed.Note("%s", line)) }
 	session, err := rein.Open(ctx, options)
 	if err != nil {
 		return err
