@@ -21,7 +21,7 @@ import (
 	"sync"
 	"testing"
 
-	"github.com/aws/aws-sdk-go-v2/aws/protocol/eventstream"
+	"github.com/aws/smithy-go/eventstream"
 
 	"github.com/rein/rein/internal/provider"
 	"github.com/rein/rein/internal/provider/providertest"
@@ -115,11 +115,11 @@ func verify(r *http.Request, body []byte) string {
 	parts := regexp.MustCompile(`Credential=(\w+)/(\d+/(.*)/aws4_request), SignedHeaders=(.*), Signature=(\w+)`).FindStringSubmatch(r.Header.Get("Authorization"))
 	id, scope, signed := parts[1], parts[2], parts[4]
 	r.Header.Set("Host", r.Host)
-	canonical := r.Method + "\n" + strings.ReplaceAll(r.RequestURI, "%", "%25") + "\n\n"
+	lines := []string{r.Method, strings.ReplaceAll(r.RequestURI, "%", "%25"), ""}
 	for name := range strings.SplitSeq(signed, ";") {
-		canonical += name + ":" + strings.Join(r.Header.Values(name), ",") + "\n"
+		lines = append(lines, name+":"+strings.Join(r.Header.Values(name), ","))
 	}
-	canonical += fmt.Sprintf("\n%s\n%x", signed, sha256.Sum256(body))
+	canonical := fmt.Sprintf("%s\n\n%s\n%x", strings.Join(lines, "\n"), signed, sha256.Sum256(body))
 	key := []byte("AWS4secret-" + id)
 	for _, text := range append(strings.Split(scope, "/"), fmt.Sprintf("AWS4-HMAC-SHA256\n%s\n%s\n%x", r.Header.Get("X-Amz-Date"), scope, sha256.Sum256([]byte(canonical)))) {
 		mac := hmac.New(sha256.New, key)
@@ -238,7 +238,7 @@ func TestSourcesOfGooglesCredentials(t *testing.T) {
 		models, err := load(t, w).Models()
 		must(t, err)
 		model := connect(t, models, "vertex/opus")
-		if ask(t, model) != saidHi || ask(t, model) != saidHi || !regexp.MustCompile(row.want).MatchString(c.asked[1]) {
+		if ask(t, model)+ask(t, model) != saidHi+saidHi || !regexp.MustCompile(row.want).MatchString(c.asked[1]) {
 			t.Errorf("%.40s: want one token for both of %q", row.fields, c.asked)
 		}
 	}
