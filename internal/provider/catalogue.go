@@ -187,7 +187,10 @@ func (c *Catalogue) Add(name string, entry json.RawMessage) error {
 	var info Info
 	strict := json.NewDecoder(bytes.NewReader(entry))
 	strict.DisallowUnknownFields()
-	if err := strict.Decode(&info); err != nil {
+	err := strict.Decode(&info)
+	if wrong, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
+		return fmt.Errorf("%q cannot have %s as its %s: correct it", name, wrong.Value, cmp.Or(wrong.Field, "description"))
+	} else if err != nil {
 		return fmt.Errorf("%q: %s: correct or remove it", name, strings.TrimPrefix(err.Error(), "json: "))
 	} else if fault := info.fault(); fault != "" {
 		return fmt.Errorf("%q has %s: correct it", name, fault)

@@ -56,7 +56,7 @@ type Error struct {
 	Advice string
 	// RetryAfter is the wait that the server asked for, if any.
 	RetryAfter time.Duration
-	// Cause is the error of a model in the same program.
+	// Cause is the error of a model in the same program, or of a source of credentials.
 	Cause error
 }
 

@@ -32,7 +32,7 @@ func (s *Signer[C]) RoundTrip(request *http.Request) (*http.Response, error) {
 	for {
 		credential, err := s.get(request.Context(), refused)
 		if err != nil {
-			return nil, &Error{Class: Unauthorized, Message: err.Error()}
+			return nil, &Error{Class: Unauthorized, Message: err.Error(), Cause: err}
 		}
 		signed := request.Clone(request.Context())
 		if refused != nil {

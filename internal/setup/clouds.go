@@ -53,7 +53,13 @@ func (m *Models) toBedrock(v vendor, id string) (c connection, err error) {
 		return c, err
 	}
 	// As for other vendors, no settings file can lead a stored key to another server.
-	if stored, found := file.Keys[v.name]; found && (stored.BaseURL == c.BaseURL || stored.BaseURL == "" && s.Env.Get(route.Variable) == s.Flags.Env.Get(route.Variable)) {
+	stored, found := file.Keys[v.name]
+	if stored.BaseURL != "" && s.Env.Get(route.Variable) == "" {
+		if c.Endpoint, err = provider.NewEndpoint(stored.BaseURL, "the baseURL in "+s.KeyFile(), s.Env); err != nil {
+			return c, err
+		}
+	}
+	if found && (stored.BaseURL == c.BaseURL || stored.BaseURL == "" && s.Env.Get(route.Variable) == s.Flags.Env.Get(route.Variable)) {
 		*key, c.keySource = stored.Key, s.KeyFile()
 		return c, nil
 	}

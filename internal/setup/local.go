@@ -58,8 +58,9 @@ func (s *Setup) LocalModels(ctx context.Context) (names []string) {
 func (m *Models) discover(ctx context.Context) (*provider.Model, error) {
 	servers := m.localServers(ctx)
 	if len(servers) == 0 {
-		for _, p := range slices.Backward(Providers()[1:]) {
-			if source, err := m.setup.KeySource(p.Name); err == nil {
+		for _, p := range Providers() {
+			isAtOpenAI := p.Name == "openai-chat" && m.setup.Env.Get("OPENAI_BASE_URL") == "" // Its own models want Responses.
+			if source, err := m.setup.KeySource(p.Name); err == nil && !isAtOpenAI && p.Name != m.setup.DefaultProvider() {
 				return nil, noModelChosen{p.Name, source}
 			}
 		}
@@ -81,6 +82,7 @@ type noModelChosen struct{ provider, keySource string }
 func (noModelChosen) Unwrap() error { return ErrNoModel }
 
 func (e noModelChosen) Error() string {
-	return fmt.Sprintf("no model is chosen, and there is no API key for Anthropic's default. %s has one for %s: pass --model %[2]s/<id>, with an id from `rein models`",
-		e.keySource, e.provider)
+	_, ways, _ := strings.Cut(ErrNoModel.Error(), "\n")
+	return fmt.Sprintf("no API key is set for the default model. %s has one for %s: pass --model %[2]s/<id>, with an id from `rein models`. Or else:\n%s",
+		e.keySource, e.provider, ways)
 }

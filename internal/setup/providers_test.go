@@ -213,6 +213,7 @@ func TestAFaultyProviderIsNamed(t *testing.T) {
 		`"bedrock": {` + url + `}`: "cannot be redefined", `"a": {` + url + `, "apiKey": "secret"}`: "apiKeyEnv", `"a": {` + url + `, "apiKeyEnv": "sk-secret"}`: "name of a variable",
 		`"a": {` + url + `, "protocol": "grpc"}`: "responses", `"a": {` + url + `, "quirks": ["odd"]}`: "noEffort", `"a": {` + url + `, "quirks": "noEffort"}`: "a list",
 		`"a": {` + url + `, "headers": {"a b": "secret"}}`: "header", `"a": {` + url + `, "models": {"m": {"windw": 1}}}`: "windw", `"a": {` + url + `, "models": ["m"]}`: "each id",
+		`"a": {` + url + `, "models": {"m": {"window": "big"}}}`: "string as its window",
 	} {
 		w := scratch(t, Flags{})
 		write(t, w.Sources.UserFile, "{\"providers\": {\n"+member+"}}")

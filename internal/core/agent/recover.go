@@ -47,6 +47,7 @@ func (t *turn) recoverFrom(ctx context.Context, s *step) *ending {
 
 func (t *turn) withAdvice(failure *provider.Error, err error) error {
 	switch {
+	case failure.Class == provider.Unauthorized && failure.Status == 0 && failure.Cause != nil: // There was no key to check.
 	case failure.Class == provider.Unauthorized && t.model().KeySource != "none":
 		return fmt.Errorf("%w (check the key in %s)", err, t.model().KeySource)
 	case failure.Class == provider.Unauthorized:
