@@ -18,6 +18,7 @@ import (
 	"github.com/rein/rein/internal/extension/mcp/oauth"
 	"github.com/rein/rein/internal/proc"
 	"github.com/rein/rein/internal/safety/permission"
+	"github.com/rein/rein/internal/state/devices"
 )
 
 func (w *Workspace) tokenStore() oauth.Store { return oauth.Store{Home: w.Home} }
@@ -122,10 +123,12 @@ func (s *Setup) browser(command, address string) *exec.Cmd {
 	return cmd
 }
 
-// mcpSecretFiles lists the files of rein's that hold a server's credentials.
+// mcpSecretFiles lists the files of rein's that hold a server's credentials, those of its own server included.
 func (w *Workspace) mcpSecretFiles() (paths []string) {
-	if _, err := os.Lstat(w.tokenStore().Path()); err == nil {
-		paths = append(paths, w.tokenStore().Path())
+	for _, path := range []string{w.tokenStore().Path(), devices.Store{Home: w.Home}.Path()} {
+		if _, err := os.Lstat(path); err == nil {
+			paths = append(paths, path)
+		}
 	}
 	if store := w.mcpStore(); store.MayHoldSecrets() {
 		paths = append(paths, store.Path())

@@ -45,6 +45,9 @@ func (d Dir) Tasks(sessionID string) string { return filepath.Join(string(d), "t
 // Teams returns the folder that holds one for each team.
 func (d Dir) Teams() string { return d.Own("teams") }
 
+// Serve returns a path in the folder of rein serve.
+func (d Dir) Serve(names ...string) string { return d.Own(append([]string{"serve"}, names...)...) }
+
 // Plans returns the default folder of plan files.
 func (d Dir) Plans() string { return filepath.Join(string(d), "plans") }
 

@@ -11,7 +11,6 @@ import (
 	"github.com/rein/rein/internal/surface/acp"
 )
 
-// newACPCommand shares with the root command the flags that can hold for every session.
 func newACPCommand(root *cobra.Command, run *runFlags) *cobra.Command {
 	var login bool
 	cmd := &cobra.Command{
@@ -44,14 +43,19 @@ opens sessions in it. The flags hold for each of them.`,
 			return acp.Serve(cmd.Context(), acp.Config{In: os.Stdin, Out: os.Stdout, Log: os.Stderr, Options: options, Flags: flags, Patience: patience})
 		},
 	}
+	shareFlags(root, cmd, "no-session-persistence")
+	section(cmd, "Session").flag(&login, acp.LoginFlag, "", "Only store a key, as rein auth login does")
+	return cmd
+}
+
+// shareFlags gives a command those of the root's flags that can hold for every session, and some more.
+func shareFlags(root, cmd *cobra.Command, more ...string) {
 	cmd.Flags().SetNormalizeFunc(root.Flags().GetNormalizeFunc())
 	root.Flags().VisitAll(func(flag *pflag.Flag) {
 		heading := root.Annotations[flag.Name]
-		if slices.Contains([]string{"Model", "Permissions", "Settings", "Context"}, heading) || flag.Name == "no-session-persistence" {
+		if slices.Contains([]string{"Model", "Permissions", "Settings", "Context"}, heading) || slices.Contains(more, flag.Name) {
 			section(cmd, heading).add(flag.Name)
 			cmd.Flags().AddFlag(flag)
 		}
 	})
-	section(cmd, "Session").flag(&login, acp.LoginFlag, "", "Only store a key, as rein auth login does")
-	return cmd
 }

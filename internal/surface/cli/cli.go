@@ -101,7 +101,7 @@ func newRootCommand() *cobra.Command {
 		RunE:              run.run,
 	}
 	run.define(root)
-	root.AddCommand(newDemoCommand(), newEvalCommand(), newSessionsCommand(), newRewindCommand(), newTeamCommand(), newConfigCommand(), newPermissionsCommand(), newTrustCommand(), newAuthCommand(), newModelsCommand(), newACPCommand(root, run), newMCPCommand(), newPluginCommand(), newAutoModeCommand(), newDoctorCommand())
+	root.AddCommand(newDemoCommand(), newEvalCommand(), newSessionsCommand(), newRewindCommand(), newTeamCommand(), newConfigCommand(), newPermissionsCommand(), newTrustCommand(), newAuthCommand(), newModelsCommand(), newACPCommand(root, run), newServeCommand(root, run), newMCPCommand(), newPluginCommand(), newAutoModeCommand(), newDoctorCommand())
 	root.AddCommand(newWorkerCommand())
 	root.SetFlagErrorFunc(func(_ *cobra.Command, err error) error {
 		if name, ok := strings.CutPrefix(err.Error(), "unknown flag: "); ok {

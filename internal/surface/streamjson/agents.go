@@ -24,7 +24,7 @@ func (w *Translator) agentStarted(e rein.AgentStarted) []any {
 	if w.agents == nil {
 		w.agents = map[string]*agent{}
 	}
-	a := &agent{AgentStarted: e, Translator: &Translator{SessionID: w.SessionID, Hooks: w.Hooks}, began: time.Now()}
+	a := &agent{AgentStarted: e, Translator: &Translator{SessionID: w.SessionID, Hooks: w.Hooks, Live: w.Live}, began: time.Now()}
 	w.agents[e.ID] = a
 	started := w.system("task_started", object{"task_id": e.ID, "description": e.Description, "tool_use_id": e.CallID, "task_type": agentJob,
 		"subagent_type": e.Type, "prompt": e.Prompt, "is_backgrounded": e.Background})
@@ -49,7 +49,7 @@ func (w *Translator) agentEvent(wrapped rein.AgentEvent) (messages []any) {
 		a.calls++
 		messages = w.system("task_progress", object{"task_id": a.ID, "tool_use_id": a.CallID, "description": plain.Line(e.Tool+" "+e.Summary, 200),
 			"last_tool_name": e.Tool, "usage": taskUsage(a.tokens, a.calls, time.Since(a.began))})
-	case rein.ReplyStarted, rein.CallEnded, rein.HookStarted, rein.HookEnded, rein.Retrying:
+	case rein.ReplyStarted, rein.CallOutput, rein.CallEnded, rein.HookStarted, rein.HookEnded, rein.Retrying:
 	default: // It would be taken for news of the main conversation.
 		return nil
 	}

@@ -24,6 +24,14 @@ type Config struct {
 	Mirror string
 	// Warn gets each notice, also those that no message is left to carry. It may be called from any goroutine.
 	Warn func(text string)
+
+	// Served is for a server that people watch, and that knows a conversation by
+	// its session. It sets Live in the [Translator], and makes /clear fail.
+	Served bool
+	// Places, unless nil, bounds the turns of all the conversations that share it: each turn keeps a token in it.
+	Places chan struct{}
+	// Opened, unless nil, is told of each session before any message about it is written. It must not wait.
+	Opened func(*rein.Session)
 }
 
 // States says who is told whether the conversation is running or idle.
@@ -62,7 +70,10 @@ type Conversation struct {
 	mirror  *mirror
 
 	// work is a turn or, between turns, a listener.
-	work *activity
+	work  *activity
+	place place
+	// mustProceed is true while the host is owed a turn without a prompt.
+	mustProceed bool
 	// chores are the slow requests under way. No turn starts meanwhile, so that
 	// a prompt gets all that the host has asked for before it.
 	chores   int
@@ -88,11 +99,20 @@ func New(config Config) *Conversation {
 // Receive takes one message of the host's, from any goroutine, and never waits for
 // the conversation. A message that it refuses has no effect.
 func (c *Conversation) Receive(line []byte) error {
-	act, err := c.parse(line)
-	if act == nil || err != nil {
+	deliver, err := c.Prepare(line)
+	if err != nil {
 		return err
 	}
-	return c.mail.deliver(act, len(line))
+	return deliver()
+}
+
+// Prepare is [Conversation.Receive] in two steps: the message has no effect until it is delivered.
+func (c *Conversation) Prepare(line []byte) (deliver func() error, err error) {
+	act, err := c.parse(line)
+	if act == nil || err != nil {
+		return func() error { return err }, err
+	}
+	return func() error { return c.mail.deliver(act, len(line)) }, nil
 }
 
 // EndInput says that the host has no more to say, and no more answers.
@@ -125,7 +145,7 @@ func (c *Conversation) step() {
 	if c.work != nil {
 		events = c.work.events
 	}
-	if c.session != nil && c.isFree() {
+	if c.session != nil && c.isFree() && c.place.granted == nil {
 		woken = c.session.Woken()
 	}
 	select {
@@ -140,6 +160,8 @@ func (c *Conversation) step() {
 			c.stopWork()
 		}
 	case <-woken:
+	case <-c.place.granted:
+		c.place = place{isHeld: true}
 	case <-c.life.Done():
 	}
 }
@@ -148,6 +170,7 @@ func (c *Conversation) shutDown() {
 	c.abort(nil)
 	c.hangUp()
 	c.stopWork()
+	c.leavePlace()
 	if c.session != nil {
 		c.close(c.session)
 		c.mirror.flush(c.send)

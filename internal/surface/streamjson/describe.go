@@ -33,6 +33,23 @@ func (c *Conversation) models() []object {
 	return list
 }
 
+func (c *Conversation) status(arguments) (any, error) {
+	s := c.session.Status()
+	tasks, jobs, agents := []object{}, []object{}, []object{}
+	for _, task := range s.Tasks {
+		tasks = append(tasks, object{"subject": task.Subject, "status": task.Status})
+	}
+	for _, job := range s.Jobs {
+		jobs = append(jobs, object{"task_id": job.ID, "description": job.Description})
+	}
+	for _, a := range s.Agents {
+		agents = append(agents, object{"task_id": a.ID, "tool_use_id": a.CallID, "type": a.Type, "description": a.Description, "model": a.Model,
+			"step": a.Step, "calls": a.Calls, "cost_usd": a.CostUSD, "background": a.Background})
+	}
+	return object{"model": s.Model, "effort": s.Effort, "mode": s.Mode, "modes": s.Modes, "name": s.Name, "cwd": s.Dir, "sandboxed": s.Sandboxed,
+		"context_tokens": s.ContextTokens, "window": s.Window, "cost_usd": s.CostUSD, "budget_usd": s.BudgetUSD, "tasks": tasks, "jobs": jobs, "agents": agents}, nil
+}
+
 func (c *Conversation) contextUsage(arguments) (any, error) {
 	usage := c.session.ContextUsage()
 	categories, files, tools := []object{}, []object{}, []object{}

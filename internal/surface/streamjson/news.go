@@ -13,6 +13,7 @@ const (
 	idle           = "idle"
 	running        = "running"
 	requiresAction = "requires_action"
+	waiting        = "waiting" // For one of the [Config.Places].
 )
 
 // tellOf says how a prompt stands, if the host has given it a uuid.
@@ -51,7 +52,9 @@ func (c *Conversation) state() string {
 		return requiresAction
 	case c.inTurn() && (!c.isSettled || c.toldState != idle):
 		return running
-	case c.queue.hasTurn(), slices.ContainsFunc(c.session.Status().Jobs, isAgent), isClosed(c.session.Woken()):
+	case c.place.granted != nil && c.isTurnDue():
+		return waiting
+	case c.isTurnDue(), slices.ContainsFunc(c.session.Status().Jobs, isAgent):
 		return running
 	}
 	return idle

@@ -1,19 +1,15 @@
 package streamjson
 
 import (
-	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"maps"
-	"path/filepath"
 	"slices"
 
-	"github.com/google/uuid"
 	"github.com/tidwall/gjson"
 
-	"github.com/rein/rein"
 	"github.com/rein/rein/internal/safety/permission"
 	"github.com/rein/rein/internal/version"
 )
@@ -23,23 +19,27 @@ type request struct{ id, body json.RawMessage }
 
 // arguments are the fields of every request but initialize.
 type arguments struct {
-	Subtype        string                     `json:"subtype"`
-	CancelQueued   bool                       `json:"cancel_queued"`
-	MessageUUID    string                     `json:"message_uuid"`
-	Mode           string                     `json:"mode"`
-	Model          string                     `json:"model"`
-	ThinkingTokens *int                       `json:"max_thinking_tokens"`
-	Settings       map[string]json.RawMessage `json:"settings"`
-	Title          string                     `json:"title"`
-	PromptID       string                     `json:"user_message_id"`
-	DryRun         bool                       `json:"dry_run"`
-	TaskID         string                     `json:"task_id"`
-	CallID         string                     `json:"tool_use_id"`
-	Server         string                     `json:"serverName"`
-	Enabled        *bool                      `json:"enabled"`
-	Servers        map[string]json.RawMessage `json:"servers"`
-	HostServer     string                     `json:"server_name"`
-	Message        json.RawMessage            `json:"message"`
+	Subtype          string                     `json:"subtype"`
+	CancelQueued     bool                       `json:"cancel_queued"`
+	MessageUUID      string                     `json:"message_uuid"`
+	Mode             string                     `json:"mode"`
+	Model            string                     `json:"model"`
+	ThinkingTokens   *int                       `json:"max_thinking_tokens"`
+	Settings         map[string]json.RawMessage `json:"settings"`
+	Title            string                     `json:"title"`
+	PromptID         string                     `json:"user_message_id"`
+	DryRun           bool                       `json:"dry_run"`
+	Redo             bool                       `json:"redo"`
+	KeepFiles        bool                       `json:"keep_files"`
+	KeepConversation bool                       `json:"keep_conversation"`
+	Force            bool                       `json:"force"`
+	TaskID           string                     `json:"task_id"`
+	CallID           string                     `json:"tool_use_id"`
+	Server           string                     `json:"serverName"`
+	Enabled          *bool                      `json:"enabled"`
+	Servers          map[string]json.RawMessage `json:"servers"`
+	HostServer       string                     `json:"server_name"`
+	Message          json.RawMessage            `json:"message"`
 }
 
 // A handler answers a request, on the conversation's goroutine. Its answer may be
@@ -62,6 +62,7 @@ func handlers() map[string]handler {
 		"interrupt": (*c).interrupt, "cancel_async_message": (*c).cancelPrompt,
 		"set_permission_mode": (*c).setMode, "set_model": (*c).setModel, "set_max_thinking_tokens": (*c).setThinking,
 		"apply_flag_settings": (*c).applySettings, "rename_session": (*c).rename, "rewind_files": (*c).rewindFiles,
+		"rewind": (*c).rewind, "proceed": (*c).proceed, "get_status": (*c).status,
 		"stop_task": (*c).stopTask, "background_tasks": (*c).backgroundTasks, "get_task_output": (*c).taskOutput,
 		"mcp_status": (*c).serverStatus, "mcp_reconnect": (*c).reconnectServer, "mcp_toggle": (*c).toggleServer,
 		"mcp_set_servers": (*c).setServers, "mcp_message": (*c).serverMessage,
@@ -140,8 +141,16 @@ func (c *Conversation) interrupt(args arguments) (any, error) {
 	}
 	c.dropQuestions()
 	c.cancelTurn()
-	answer["still_queued"] = c.queue.ids()
+	c.mustProceed, answer["still_queued"] = false, c.queue.ids()
 	return answer, nil
+}
+
+func (c *Conversation) proceed(arguments) (any, error) {
+	if c.inTurn() {
+		return nil, errors.New("a turn is running already")
+	}
+	c.mustProceed = true
+	return nil, nil
 }
 
 func (c *Conversation) cancelPrompt(args arguments) (any, error) {
@@ -214,36 +223,4 @@ func (c *Conversation) rename(args arguments) (any, error) {
 func (c *Conversation) reloadSkills(arguments) (any, error) {
 	names := c.session.ReloadSkills()
 	return object{"skills": slices.DeleteFunc(c.commands(), func(command object) bool { return !slices.Contains(names, command["name"].(string)) })}, nil
-}
-
-// rewindFiles waits for the running turn.
-func (c *Conversation) rewindFiles(args arguments) (any, error) {
-	session, id := c.session, cmp.Or(c.records[args.PromptID], args.PromptID)
-	if uuid.Validate(id) != nil { // A rewind would take anything else for a number, or for the start of a uuid.
-		return nil, fmt.Errorf(`"user_message_id" must be the uuid of a prompt, and no prompt has %.80q`, id)
-	}
-	jobs := session.Status().Jobs
-	return slow(func() (any, func(), error) {
-		report, err := session.Rewind(c.life, rein.RewindRequest{Prompt: id, KeepConversation: true, Preview: args.DryRun})
-		paths, added, removed := []string{}, 0, 0
-		for _, file := range report.Files {
-			paths, added, removed = append(paths, absolute(session.Status().Root, file.Path)), added+file.Added, removed+file.Removed
-		}
-		answer := object{"canRewind": true, "filesChanged": paths, "insertions": added, "deletions": removed,
-			"skippedLinks": 0, "conflicts": report.Conflicts, "not_covered": report.NotCovered}
-		return answer, func() {
-			for _, job := range jobs {
-				if _, runs := c.job(job.ID); !runs && !args.DryRun && err == nil {
-					c.jobStopped(job)
-				}
-			}
-		}, err
-	}), nil
-}
-
-func absolute(root, path string) string {
-	if filepath.IsAbs(path) {
-		return path
-	}
-	return filepath.Join(root, path)
 }

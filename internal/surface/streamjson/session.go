@@ -49,7 +49,10 @@ func (c *Conversation) fail(err error) {
 func (c *Conversation) adopt(session *rein.Session) {
 	c.session, c.toldMode, c.totals = session, session.Status().Mode, totals{began: time.Now(), byModel: map[string]modelUsage{}}
 	c.mirror = newMirror(c.config.Mirror, session.Status().Transcript, c.options.Fork)
-	c.wire = Translator{SessionID: session.ID(), Partial: c.config.Partial, Hooks: c.config.Hooks, AgentText: c.config.AgentText}
+	c.wire = Translator{SessionID: session.ID(), Partial: c.config.Partial, Hooks: c.config.Hooks, AgentText: c.config.AgentText, Live: c.config.Served}
+	if c.config.Opened != nil {
+		c.config.Opened(session)
+	}
 }
 
 func (c *Conversation) close(session *rein.Session) {

@@ -23,6 +23,8 @@ type Translator struct {
 	Partial, Hooks bool
 	// AgentText adds the text and thinking of subagents to their calls.
 	AgentText bool
+	// Live adds what a person wants to see: the diff of each edit, and the output of a command that still runs.
+	Live bool
 
 	reply     transcript.Reply
 	requestID string
@@ -52,6 +54,7 @@ type chatMessage struct {
 	Timestamp     string  `json:"timestamp"`
 	RequestID     string  `json:"request_id,omitempty"`
 	ToolUseResult any     `json:"tool_use_result,omitempty"`
+	Diff          string  `json:"diff,omitempty"`
 	IsSynthetic   bool    `json:"isSynthetic,omitempty"`
 	IsReplay      bool    `json:"isReplay,omitempty"`
 	Error         string  `json:"error,omitempty"`
@@ -106,8 +109,14 @@ func (w *Translator) messages(e rein.Event) []any {
 		}
 	case rein.CallEnded:
 		m := w.chat("user", e.UUID, object{"role": message.User, "content": []rein.Block{e.Result}})
-		m.ToolUseResult = e.Details
+		if m.ToolUseResult = e.Details; w.Live {
+			m.Diff = e.Diff
+		}
 		return []any{m}
+	case rein.CallOutput:
+		if w.Live {
+			return w.system("call_output", object{"tool_use_id": e.CallID, "tail": e.Tail})
+		}
 	case rein.HookStarted:
 		return w.hook("hook_started", e.Event, object{"hook_id": e.ID, "hook_name": e.Name})
 	case rein.HookEnded:

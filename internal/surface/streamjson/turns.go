@@ -50,6 +50,9 @@ func (c *Conversation) stopWork() {
 	for e := range c.work.events {
 		c.observe(e)
 	}
+	if c.work.isTurn {
+		c.leavePlace()
+	}
 	c.work = nil
 }
 
@@ -58,15 +61,23 @@ func (c *Conversation) inTurn() bool { return c.work != nil && c.work.isTurn }
 // isFree reports whether a turn may start.
 func (c *Conversation) isFree() bool { return !c.inTurn() && c.chores == 0 }
 
+func (c *Conversation) isWoken() bool { return c.session != nil && isClosed(c.session.Woken()) }
+
+// isTurnDue reports whether a turn is to start as soon as one can.
+func (c *Conversation) isTurnDue() bool { return c.mustProceed || c.queue.hasTurn() || c.isWoken() }
+
 // advance starts whatever is next, and reports false if nothing ever will be.
 func (c *Conversation) advance() bool {
-	if c.isFree() {
-		switch prompts := c.queue.next(); {
-		case prompts != nil:
-			c.begin(prompts)
+	if c.isFree() && c.takePlace() {
+		switch {
+		case c.mustProceed:
+			c.mustProceed = false
+			c.start(&activity{isTurn: true}, c.session.Proceed)
+		case c.queue.hasTurn():
+			c.begin(c.queue.next())
 		case c.isGone():
 			return c.settle()
-		case c.session != nil && isClosed(c.session.Woken()):
+		case c.isWoken():
 			c.start(&activity{isTurn: true}, c.session.Proceed)
 		}
 	}
@@ -127,7 +138,9 @@ func (c *Conversation) begin(prompts []*prompt) {
 	}
 	in, fault := merged(prompts), prompts[len(prompts)-1].fault
 	clears := fault == nil && !in.Literal && !c.options.NoCommands && slices.Contains([]string{"/clear", "/reset", "/new"}, strings.TrimSpace(in.Text))
-	if clears {
+	if clears && c.config.Served {
+		fault = errors.New("on a server, a new conversation is a new session: start one")
+	} else if clears {
 		in.Text, fault = "/clear", c.clear(prompts[0])
 	}
 	if fault != nil {
