@@ -32,10 +32,11 @@ func (s *Session) openChild(ctx context.Context, a *assignment) (*Session, error
 		catalog: s.catalog, classifier: s.classifier, smallModel: s.smallModel,
 	}
 	c.open, c.close = context.WithCancel(context.Background())
-	c.agent = &agent.Agent{Inbox: (*inbox)(c), Ledger: s.agent.Ledger, CallIDs: s.agent.CallIDs, Limits: s.agent.Limits, Reasoning: s.agent.Reasoning, Repairs: s.agent.Repairs}
+	models, reasoning, limits := s.tuned()
+	c.agent = &agent.Agent{Inbox: (*inbox)(c), Ledger: s.agent.Ledger, CallIDs: s.agent.CallIDs, Models: models, Limits: limits, Reasoning: reasoning, Repairs: s.agent.Repairs}
 	c.agent.Reasoning.TaskBudget = 0
 	c.agent.Limits.Delegated, c.agent.Limits.OwnTurns = true, a.definition.MaxTurns
-	c.agent.Reasoning.Effort = cmp.Or(a.Effort, a.definition.Effort, s.agent.Reasoning.Effort)
+	c.agent.Reasoning.Effort = cmp.Or(a.Effort, a.definition.Effort, reasoning.Effort)
 	c.workspace = c.newWorkspace(s.workspace.Root)
 	for _, step := range []func(context.Context, *setup.Setup, Options) error{
 		c.inheritModel,
@@ -92,7 +93,8 @@ func (s *Session) depth() int {
 // agentModel chooses a subagent's model. A model's word cannot send the work to
 // another provider, and Anthropic's names mean nothing in a session on one.
 func (s *Session) agentModel(ctx context.Context, definition *subagent.Definition, asked string) (*provider.Model, error) {
-	own, loaded := s.agent.Models[0], s.setup.Load()
+	models, _, _ := s.tuned()
+	own, loaded := models[0], s.setup.Load()
 	if definition.Name == subagent.Fork { // Another could not use the cache.
 		return own, nil
 	}
@@ -139,7 +141,7 @@ func (s *Session) inheritModel(ctx context.Context, _ *setup.Setup, _ Options) e
 		s.agent.Models, s.agent.Reasoning = []*provider.Model{a.forHook}, provider.Reasoning{Effort: "low"}
 		return nil
 	}
-	if s.agent.Models = slices.Clone(a.caller.agent.Models); a.Model == s.agent.Models[0].Name {
+	if a.Model == s.agent.Models[0].Name {
 		return nil
 	}
 	model, err := s.crew.model(ctx, a.Model)

@@ -89,11 +89,11 @@ func TestEachWordOfATypedHookCounts(t *testing.T) {
 		saying("PostToolUse", rein.HookOutput{Result: "hidden"}),
 		saying("Stop", rein.HookOutput{Block: "go on"}, rein.HookOutput{Halt: "enough"}),
 	}}, bash("false"), bash("mkdir x"), say("1"), say("2"))
-	if ended := play(session.Send(t.Context(), "Oi")).end(); ended.Stop != rein.StoppedByHook || !strings.Contains(ended.Err.Error(), "too rude") {
+	if ended := play(session.Send(t.Context(), "Oi")).end(); ended.Stop != rein.StopHook || !strings.Contains(ended.Err.Error(), "too rude") {
 		t.Errorf("%+v", ended)
 	}
 	events := play(session.Send(t.Context(), "Please"))
-	if ended := events.end(); ended.Text != "2" || ended.Stop != rein.StoppedByHook || contentOf(options.Dir, "a")+contentOf(options.Dir, "b") != "1\n2\n" {
+	if ended := events.end(); ended.Text != "2" || ended.Stop != rein.StopHook || contentOf(options.Dir, "a")+contentOf(options.Dir, "b") != "1\n2\n" {
 		t.Errorf("%+v", ended)
 	}
 	isFriday := func(m rein.UserMessage) bool { return strings.Contains(rein.TextOf(m.Blocks), "It is Friday") }

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/rein/rein/internal/core/agent"
 	"github.com/rein/rein/internal/provider"
 )
 
@@ -54,6 +55,20 @@ func (s *Session) catchUp() {
 	s.publish()
 }
 
+// tune makes a change, as the holder of the turn, to what [Session.tuned] returns.
+func (s *Session) tune(change func()) {
+	s.tuning.Lock()
+	defer s.tuning.Unlock()
+	change()
+}
+
+// tuned returns what a subagent starts from. A hook may start one while the session goes on.
+func (s *Session) tuned() ([]*provider.Model, provider.Reasoning, agent.Limits) {
+	s.tuning.Lock()
+	defer s.tuning.Unlock()
+	return slices.Clone(s.agent.Models), s.agent.Reasoning, s.agent.Limits
+}
+
 // SetModel changes the model from the next request on, also within a turn and for a
 // later resume. The name is like [Options.Model]; empty means the model with which the
 // session opened. [Status] then has its full name. It may be called from any goroutine.
@@ -69,7 +84,7 @@ func (s *Session) SetModel(ctx context.Context, name string) error {
 		return err
 	}
 	s.soon(func(status *Status) { status.Model, status.Priced = model.Name, model.Price != nil }, func() {
-		if s.agent.Models[0] = model; s.transcript != nil {
+		if s.tune(func() { s.agent.Models[0] = model }); s.transcript != nil {
 			_ = s.transcript.SetModel(model.Name) // The record waits for the next, whose failure is reported.
 		}
 	})
@@ -84,7 +99,7 @@ func (s *Session) SetEffort(effort string) error {
 	}
 	s.soon(func(status *Status) { status.Effort = effort }, func() {
 		if effort != s.agent.Reasoning.Effort {
-			s.agent.Reasoning.Effort = effort
+			s.tune(func() { s.agent.Reasoning.Effort = effort })
 			s.agent.Shaper.PrefixChanged("the effort changed")
 		}
 	})
@@ -105,7 +120,7 @@ func (s *Session) SetThinking(tokens *int) error {
 	}
 	s.soon(func(*Status) {}, func() {
 		if r := &s.agent.Reasoning; r.ThinkingOff != off || r.ThinkingBudget != budget {
-			r.ThinkingOff, r.ThinkingBudget = off, budget
+			s.tune(func() { r.ThinkingOff, r.ThinkingBudget = off, budget })
 			s.agent.Shaper.PrefixChanged("the thinking changed")
 		}
 	})

@@ -80,7 +80,7 @@ func TestACustomModelsFailureEndsOnlyTheTurn(t *testing.T) {
 	} {
 		session, _, _ := open(t, rein.Options{CustomModel: inOrder(first, fine)})
 		ended := play(session.Send(t.Context(), "Go")).end()
-		if ended.Stop != rein.APIError || !strings.Contains(ended.Err.Error(), want) || errors.Is(ended.Err, mine) != strings.Contains(want, "GPU") {
+		if ended.Stop != rein.StopAPIError || !strings.Contains(ended.Err.Error(), want) || errors.Is(ended.Err, mine) != strings.Contains(want, "GPU") {
 			t.Errorf("%s: %v, want %q", ended.Stop, ended.Err, want)
 		}
 		if ended := play(session.Send(t.Context(), "Again")).end(); ended.Text != "Fine" {
@@ -109,7 +109,7 @@ func TestAModelThatIgnoresItsContextHoldsUpNothing(t *testing.T) {
 		return rein.ModelReply{}, nil
 	})})
 	ctx, cancel := context.WithCancel(t.Context())
-	if ended := play(session.Send(ctx, "Go"), on(func(rein.Delta) { cancel() })).end(); ended.Stop != rein.AbortedStream {
+	if ended := play(session.Send(ctx, "Go"), on(func(rein.Delta) { cancel() })).end(); ended.Stop != rein.StopAbortedStream {
 		t.Errorf("%+v", ended)
 	}
 }
@@ -119,7 +119,7 @@ func TestACustomModelKeepsToABudgetWithoutCounting(t *testing.T) {
 	model.Price, model.Window = &rein.Price{Input: 100}, 20_000
 	session, _, _ := open(t, rein.Options{CustomModel: model, MaxBudgetUSD: 1})
 	ended := play(session.Send(t.Context(), "Go")).end()
-	if ended.Stop != rein.BudgetExhausted || ended.Spend[0].Model != "custom/mine" || session.Status().Window != 20_000 {
+	if ended.Stop != rein.StopMaxBudget || ended.Spend[0].Model != "custom/mine" || session.Status().Window != 20_000 {
 		t.Errorf("%+v in a window of %d", ended, session.Status().Window)
 	}
 }

@@ -31,11 +31,17 @@ func (s *Session) amendPermissions(u PermissionUpdate) error {
 			return err
 		}
 	}
+	ofFolders := u.Type == "addDirectories" || u.Type == "removeDirectories"
 	if inFile {
-		_, err := s.setup.Load().EditSettings(scope, func(file *settings.Editor) error { return amendFile(file, u) })
-		return err
+		loaded := s.setup.Load()
+		_, err := loaded.EditSettings(scope, func(file *settings.Editor) error { return amendFile(file, u) })
+		// What a file may grant only once its folder is trusted holds for the session meanwhile.
+		grants := ofFolders || u.Type != "setMode" && permission.Behavior(u.Behavior) == permission.Allow
+		if err != nil || !grants || !scope.OfProject() || loaded.Trusted() {
+			return err
+		}
 	}
-	if u.Type == "addDirectories" || u.Type == "removeDirectories" {
+	if ofFolders {
 		return s.amendFolders(u)
 	}
 	return s.gate.AmendRules(permission.Behavior(u.Behavior), func(rules []string) []string {

@@ -17,7 +17,7 @@ type inbox Session
 func (in *inbox) Drain() []Event {
 	(*Session)(in).catchUp()
 	in.window.Store(int64(in.agent.Shaper.Window(in.agent.Models[0])))
-	in.agent.Limits.BudgetUSD = in.crew.lead.published.budget()
+	(*Session)(in).tune(func() { in.agent.Limits.BudgetUSD = in.crew.lead.published.budget() })
 	var events []Event
 	for _, reminder := range in.takeReminders() {
 		events = append(events, injected(reminder))

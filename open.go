@@ -52,6 +52,7 @@ func open(ctx context.Context, options Options, asWorker *worker) (*Session, err
 	s.crew, s.team.worker = &crew{lead: s}, asWorker
 	s.open, s.close = context.WithCancel(context.Background())
 	s.setup.Store(loaded)
+	s.cleanups = append(s.cleanups, func() error { loaded.CloseIdleConnections(); return nil })
 	s.agent = &agent.Agent{Inbox: (*inbox)(s), Ledger: &agent.Ledger{}, CallIDs: &agent.CallIDs{}}
 	s.agent.Verify, s.agent.Repairs = s.verify, s.repairsCalls
 	if options.Steer != nil {

@@ -22,7 +22,8 @@ import (
 // Options configure a session. The zero value is what the rein command does
 // without flags. Errors name the flag that corresponds to a field.
 type Options struct {
-	// Dir is the working folder. Empty means the process's own.
+	// Dir is the working folder, at which the relative paths of other options start.
+	// Empty means the process's own.
 	Dir string
 	// AddDirs are further working folders.
 	AddDirs []string
@@ -32,7 +33,6 @@ type Options struct {
 	// stays where the old one was.
 	Worktree *string
 	// PluginDirs are the folders of plugins to load besides those that are installed.
-	// A relative one starts at the process's folder, and every other option's at Dir.
 	PluginDirs []string
 	// Env holds NAME=value entries for keys, the home folder and commands. Nil
 	// means the process's environment.
@@ -119,7 +119,8 @@ type Options struct {
 	// AllowBypass lets [Session.SetMode] choose bypassPermissions, though the session starts in another mode.
 	AllowBypass bool
 	// Restricted denies Bash, WebFetch and EnterWorktree unless Tools names them, keeps the file tools
-	// in the working folders, refuses bypassPermissions, and reads no user, project or local settings.
+	// in the working folders, refuses bypassPermissions, and takes only what restricts from the
+	// user, project and local settings.
 	Restricted bool
 	// AllowedTools and DisallowedTools are permission rules, such as "Bash(go test *)".
 	AllowedTools, DisallowedTools []string

@@ -3,7 +3,10 @@ package rein
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
+	"io/fs"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -11,6 +14,7 @@ import (
 	"github.com/rein/rein/internal/message"
 	"github.com/rein/rein/internal/provider"
 	"github.com/rein/rein/internal/safety/classifier"
+	"github.com/rein/rein/internal/safety/effect"
 	"github.com/rein/rein/internal/safety/permission"
 	"github.com/rein/rein/internal/setup"
 	"github.com/rein/rein/internal/state/settings"
@@ -148,4 +152,29 @@ func (s *Session) saveRules(rules []string) error {
 		return fmt.Errorf("it is saved in %s, which counts only once you run `rein trust`", path)
 	}
 	return err
+}
+
+// CheckRead returns nil if a file lies in the working folders and the model could Read it
+// unasked. It is for a caller that reads the file itself. If a deny or ask rule names the
+// path, wherever it lies, the error wraps [fs.ErrPermission]. Any goroutine may call it.
+func (s *Session) CheckRead(ctx context.Context, path string) error {
+	s.gate.Refresh(ctx, func(e Event) {
+		if notice, ok := e.(Notice); ok {
+			s.notice(notice.Text)
+		}
+	})
+	if !filepath.IsAbs(path) {
+		path = filepath.Join(s.workspace.Dir(), path)
+	}
+	path = filepath.Clean(path)
+	policy := s.gate.Policy()
+	switch d := policy.Decide(permission.Call{Tool: "Read", Effect: effect.Effect{Kind: effect.Read, Path: path}}); {
+	case policy.Hides(path):
+		return fmt.Errorf("a Read rule covers it: %w", fs.ErrPermission)
+	case !policy.Contains(path):
+		return errors.New("it lies outside the working folders")
+	case d.Behavior != permission.Allow:
+		return errors.New(d.Reason)
+	}
+	return nil
 }

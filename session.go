@@ -88,6 +88,8 @@ type Session struct {
 	// serverGrace is how long Settle waits for jobs that have no time limit.
 	serverGrace time.Duration
 
+	// tuning is held to change the agent's Models, Reasoning or Limits, and to read them without the turn.
+	tuning sync.Mutex
 	// published is what [Session.Status] knows of the state that the turn guards.
 	published published
 

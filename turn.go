@@ -24,6 +24,9 @@ type Input struct {
 	UUID string
 	// Literal says that the user did not type the text. It is then no command, and an @ in it attaches nothing.
 	Literal bool
+	// NoReply adds it to the conversation, as if it were Literal, and asks the model
+	// nothing. The [TurnEnded] is then Local. [Options.Steer] ignores it.
+	NoReply bool
 }
 
 // blocks returns the input as a message, which is nil if the input is empty.
@@ -73,16 +76,18 @@ func (s *Session) Send(ctx context.Context, prompt string, attachments ...Block)
 	return s.SendInput(ctx, Input{Text: prompt, Attachments: attachments})
 }
 
-// SendInput is [Session.Send] for an input that may have a UUID.
+// SendInput is [Session.Send] for an input with more than a text and attachments.
 func (s *Session) SendInput(ctx context.Context, in Input) iter.Seq[Event] {
 	return s.stream(ctx, func(ctx context.Context, emit func(Event)) {
 		switch idErr := s.checkID(in.UUID); {
 		case idErr != nil:
 			s.refuse(emit, idErr)
-		case in.blocks() == nil && s.Status().InitialPrompt == "":
+		case in.blocks() == nil && (in.NoReply || s.Status().InitialPrompt == ""):
 			s.refuse(emit, errors.New("the prompt is empty"))
 		case slices.ContainsFunc(in.Attachments, cannotAttach):
 			s.refuse(emit, errAttachment)
+		case in.NoReply:
+			s.addInput(ctx, emit, in)
 		case in.Literal:
 			s.runTurn(ctx, emit, in)
 		default:
@@ -116,6 +121,20 @@ func (s *Session) Proceed(ctx context.Context) iter.Seq[Event] {
 func (s *Session) refuse(emit func(Event), why error) {
 	s.announce(emit)
 	emit(TurnEnded{Stop: event.InvalidPrompt, Err: why, Spend: s.agent.Ledger.Spend()})
+}
+
+// addInput is the whole of a turn that wants no reply.
+func (s *Session) addInput(ctx context.Context, emit func(Event), in Input) {
+	s.announce(emit)
+	if refused := s.admitTurn(ctx, emit, in); refused != nil {
+		emit(*refused)
+		return
+	}
+	for _, reminder := range append((*inbox)(s).takeReminders(), in.quoted()...) {
+		s.agent.Say(injected(reminder), emit)
+	}
+	s.agent.Say(UserMessage{UUID: s.takeID(in.UUID), Blocks: in.blocks()}, emit)
+	emit(TurnEnded{Stop: event.Completed, Local: true, Spend: s.agent.Ledger.Spend()})
 }
 
 func (s *Session) runTurn(ctx context.Context, emit func(Event), in Input) TurnEnded {

@@ -59,23 +59,23 @@ type Spend = event.Spend
 // A Stop is a string that says why a turn ended. It is the terminal_reason of the command's JSON output.
 type Stop = event.Stop
 
-// The ways in which a turn ends. Every one but Completed comes with an error. More may be added.
+// The ways in which a turn ends. Every one but StopCompleted comes with an error. More may be added.
 const (
-	Completed       = event.Completed       // the model answered
-	MaxTurns        = event.MaxTurns        // Options.MaxTurns was reached
-	BudgetExhausted = event.BudgetExhausted // Options.MaxBudgetUSD was reached
-	CommandFailed   = event.CommandFailed   // a slash or shell command failed
-	InvalidPrompt   = event.InvalidPrompt   // the turn could not start
-	PromptTooLong   = event.PromptTooLong   // the context cannot be made to fit
-	OutputLimit     = event.OutputLimit     // the reply was cut off again and again
-	Refused         = event.Refused         // the model declined
-	Stuck           = event.Stuck           // one call kept failing in the same way
-	CheckFailed     = event.CheckFailed     // the check of [Options.Verify] still fails, or cannot be made
-	BadOutput       = event.BadOutput       // no answer fitted Options.OutputSchema
-	StoppedByHook   = event.StoppedByHook   // a hook ended the turn or blocked the prompt
-	APIError        = event.APIError        // the model failed, and recovery did not help
-	AbortedStream   = event.AbortedStream   // interrupted while the model replied
-	AbortedTools    = event.AbortedTools    // interrupted while calls ran
+	StopCompleted     = event.Completed       // the model answered
+	StopMaxTurns      = event.MaxTurns        // Options.MaxTurns was reached
+	StopMaxBudget     = event.BudgetExhausted // Options.MaxBudgetUSD was reached
+	StopCommandFailed = event.CommandFailed   // a slash or shell command failed
+	StopInvalidPrompt = event.InvalidPrompt   // the turn could not start
+	StopPromptTooLong = event.PromptTooLong   // the context cannot be made to fit
+	StopOutputLimit   = event.OutputLimit     // the reply was cut off again and again
+	StopRefused       = event.Refused         // the model declined
+	StopStuck         = event.Stuck           // one call kept failing in the same way
+	StopCheckFailed   = event.CheckFailed     // the check of [Options.Verify] still fails, or cannot be made
+	StopBadOutput     = event.BadOutput       // no answer fitted Options.OutputSchema
+	StopHook          = event.StoppedByHook   // a hook ended the turn or blocked the prompt
+	StopAPIError      = event.APIError        // the model failed, and recovery did not help
+	StopAbortedStream = event.AbortedStream   // interrupted while the model replied
+	StopAbortedTools  = event.AbortedTools    // interrupted while calls ran
 )
 
 // An Answer is the user's word on a [Question]. The zero value refuses.

@@ -25,7 +25,7 @@ func TestACheckThatKeepsFailingEndsTheTurn(t *testing.T) {
 	for command, want := range map[string]string{"grep -q x a": "Exit code 1", "sleep 60": "did not end within 1s"} {
 		settings := `{"verify": {"command": "` + command + `", "maxRetries": 1, "timeoutSeconds": 1}}`
 		c := withFiles(t, rein.Options{Settings: settings}, map[string]string{"a": ""}, say("Done."), say("Really."))
-		if ended := play(c.Send(t.Context(), "Go")).end(); ended.Stop != rein.CheckFailed || !strings.Contains(ended.Err.Error(), want) {
+		if ended := play(c.Send(t.Context(), "Go")).end(); ended.Stop != rein.StopCheckFailed || !strings.Contains(ended.Err.Error(), want) {
 			t.Errorf("%s: %+v", command, ended)
 		}
 	}

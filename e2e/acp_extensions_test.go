@@ -114,3 +114,12 @@ func TestACPUnattended(t *testing.T) {
 	same(t, w.read("b.txt"), "a")
 	same(t, len(e.questions()), 0)
 }
+
+func TestACPEachReplyStartsWithItsOwnWords(t *testing.T) {
+	e := newWorld(t).editor(sayings("One.", "Two."), plainClient)
+	id := e.open()
+	e.say(id, "First")
+	e.say(id, "Second")
+	e.leave()
+	same(t, e.text(), "One.Two.")
+}

@@ -138,3 +138,15 @@ func TestTheDebugLogTellsWhatHappenedAndNotWhatWasSaid(t *testing.T) {
 		}
 	}
 }
+
+func TestARestrictedRunKeepsWhatTheSettingsRestrict(t *testing.T) {
+	w := newWorld(t)
+	w.settings(`{"permissions": {"deny": ["Read(./denied)"], "allow": ["Write"]}}`)
+	w.write(".claude/settings.json", `{"permissions": {"ask": ["Read(./asked)"]}}`)
+	denied, asked, free, made := read(w.write("denied", "x")), read(w.write("asked", "x")), read(w.write("free", "x")), write("made", "x")
+	r := w.run(steps(denied, asked, free, made), "--restricted").ok()
+	r.failed(denied, "deny rule")
+	r.failed(asked)
+	r.failed(made)
+	r.succeeded(free)
+}

@@ -207,3 +207,39 @@ func TestProtocolAToolsPolicyAndItsForm(t *testing.T) {
 	h.end().ok().failed(add, "always_deny")
 	h.failed(form, "no JSON-RPC response")
 }
+
+func TestProtocolAGrantSavedInAnUntrustedFolderHoldsForTheSession(t *testing.T) {
+	w := newWorld(t)
+	h := w.host(steps(bash("touch a"), bash("touch b")), "--permission-prompt-tool", "stdio")
+	h.serve = func(gjson.Result) any {
+		return object{"behavior": "allow", "updatedPermissions": []object{{"type": "addRules", "behavior": "allow", "destination": "localSettings",
+			"rules": []object{{"toolName": "Bash", "ruleContent": "touch:*"}}}}}
+	}
+	h.prompt("Go")
+	h.expect("result")
+	if h.inOrder("can_use_tool result"); !w.exists("b") {
+		t.Error("the second call did not run")
+	}
+	contains(t, w.read(".claude/settings.local.json"), "touch:*")
+}
+
+func TestProtocolWithdrawsRequestsBeforeItAnswersAnInterrupt(t *testing.T) {
+	w := newWorld(t)
+	delegate := scripted.Call("Agent", "description", "Touch", "prompt", "Touch it.")
+	h := w.host(script{{delegate}, {bash("touch a")}}, "--permission-prompt-tool", "stdio")
+	h.prompt("Go")
+	h.expect("can_use_tool")
+	h.request("interrupt")
+	h.expect("result")
+	h.inOrder("can_use_tool control_cancel_request control_response result")
+
+	h = w.host(script{{bash("true")}})
+	h.request("initialize", "hooks", object{"PostToolUse": []object{{"hookCallbackIds": []string{"h"}}}})
+	h.prompt("Go")
+	h.expect("hook_callback")
+	h.request("interrupt")
+	h.expect("result")
+	h.inOrder("control_response hook_callback control_cancel_request control_response result")
+	h.refused("initialize", "hooks", 3)
+	h.request("mcp_status") // The session has outlived that.
+}

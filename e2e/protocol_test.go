@@ -264,3 +264,27 @@ func TestProtocolStructuredOutput(t *testing.T) {
 	h.end().ok()
 	h.same(h.all("result", "structured_output.n"), "1 2")
 }
+
+func TestProtocolStoresAQuietMessageThatComesLast(t *testing.T) {
+	w := newWorld(t)
+	h := w.host(nil)
+	h.prompt("Some context.", "shouldQuery", false)
+	h.end().ok()
+	h.same(h.all("command_lifecycle", "state")+h.all("init", "type")+h.all("result", "type"), "queued completed")
+	contains(t, string(w.run(sayings("Done."), "--continue").ok().model.Requests()[0].Raw), "Some context.")
+}
+
+func TestProtocolReadsFilesUnderTheRules(t *testing.T) {
+	w := newWorld(t)
+	w.write("a", "héllo")
+	w.write("secret", "x")
+	h := w.host(nil)
+	h.is(h.request("read_file", "path", "a"), "contents", "héllo", "absPath", w.path("a"), "truncated", "false", "lossy", "false")
+	h.is(h.request("read_file", "path", "a", "max_bytes", 2), "contents", "h\uFFFD", "truncated", "true", "lossy", "true")
+	h.is(h.request("read_file", "path", "a", "offset", 3, "encoding", "base64"), "contents", "bGxv")
+	w.settings(`{"permissions": {"deny": ["Read(./secret)"]}}`)
+	contains(t, h.refused("read_file", "path", "secret"), "Read rule")
+	contains(t, h.refused("read_file", "path", w.write(w.outside+"/other", "x")), "outside")
+	contains(t, h.refused("read_file", "path", "."), "not a regular file")
+	contains(t, w.host(nil, "--disallowedTools", "Read").refused("read_file", "path", "a"), "deny rule")
+}

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/rein/rein/internal/provider"
 	"github.com/rein/rein/internal/provider/bedrock"
 	"github.com/rein/rein/internal/provider/vertex"
 	"github.com/rein/rein/internal/state/settings"
@@ -34,7 +33,7 @@ func (m *Models) toBedrock(v vendor, id string) (c connection, err error) {
 	if err != nil {
 		return c, err
 	}
-	if c.Endpoint, err = provider.NewEndpoint(route.BaseURL, route.Variable, s.Env); err != nil {
+	if c.Endpoint, err = s.newEndpoint(route.BaseURL, route.Variable, s.Env); err != nil {
 		return c, err
 	}
 	c.route, c.keySource = route.Apply, noKey
@@ -55,7 +54,7 @@ func (m *Models) toBedrock(v vendor, id string) (c connection, err error) {
 	// As for other vendors, no settings file can lead a stored key to another server.
 	stored, found := file.Keys[v.name]
 	if stored.BaseURL != "" && s.Env.Get(route.Variable) == "" {
-		if c.Endpoint, err = provider.NewEndpoint(stored.BaseURL, "the baseURL in "+s.KeyFile(), s.Env); err != nil {
+		if c.Endpoint, err = s.newEndpoint(stored.BaseURL, "the baseURL in "+s.KeyFile(), s.Env); err != nil {
 			return c, err
 		}
 	}
@@ -93,7 +92,7 @@ func (m *Models) toVertex(id string) (c connection, err error) {
 	if err != nil {
 		return c, err
 	}
-	if c.Endpoint, err = provider.NewEndpoint(route.BaseURL, vertex.BaseURLVar, env); err != nil {
+	if c.Endpoint, err = m.setup.newEndpoint(route.BaseURL, vertex.BaseURLVar, env); err != nil {
 		return c, err
 	}
 	if c.route, c.keySource = route.Apply, noKey; skip { // A gateway signs instead.

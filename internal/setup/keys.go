@@ -38,7 +38,7 @@ func (m *Models) connection(v vendor, id string) (c connection, err error) {
 	case v.name == anthropicName && env.IsSet("CLAUDE_CODE_USE_FOUNDRY"):
 		err = errors.New("CLAUDE_CODE_USE_FOUNDRY is set, but rein cannot sign in there and will not send your code elsewhere instead: unset it")
 	default:
-		if c.Endpoint, err = provider.NewEndpoint(v.url(env), cmp.Or(v.baseURLVar, "the baseURL of "+v.name), env); err == nil {
+		if c.Endpoint, err = m.setup.newEndpoint(v.url(env), cmp.Or(v.baseURLVar, "the baseURL of "+v.name), env); err == nil {
 			err = m.addKey(v, &c)
 		}
 	}
@@ -106,7 +106,7 @@ func (m *Models) useStoredKey(v vendor, c *connection) error {
 	if v.own != nil {
 		home = stored.BaseURL // Any settings file can give the name another server.
 	} else if stored.BaseURL != "" && strings.TrimSpace(s.Env.Get(v.baseURLVar)) == "" {
-		if c.Endpoint, err = provider.NewEndpoint(stored.BaseURL, "the baseURL in "+s.KeyFile(), s.Env); err != nil {
+		if c.Endpoint, err = s.newEndpoint(stored.BaseURL, "the baseURL in "+s.KeyFile(), s.Env); err != nil {
 			return err
 		}
 	}

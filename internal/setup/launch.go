@@ -7,7 +7,6 @@ import (
 	"path/filepath"
 	"strings"
 
-	"github.com/rein/rein/internal/provider"
 	"github.com/rein/rein/internal/provider/llama"
 	"github.com/rein/rein/internal/provider/openai"
 	"github.com/rein/rein/internal/state/settings"
@@ -46,7 +45,7 @@ func (m *Models) launch(ctx context.Context, id string) (c connection, err error
 	if err != nil {
 		return c, err
 	}
-	c.Endpoint, err = provider.NewEndpoint(server.BaseURL, "llama-server", s.Env)
+	c.Endpoint, err = s.newEndpoint(server.BaseURL, "llama-server", s.Env)
 	c.BearerToken, c.keySource = server.Key, noKey
 	return c, err
 }

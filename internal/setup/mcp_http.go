@@ -57,6 +57,7 @@ func (s *Setup) mcpClient(server config.Server, own, base http.RoundTripper) *ht
 // mcpTransport honours the proxies and certificates that models' requests do.
 func (s *Setup) mcpTransport() http.RoundTripper {
 	transport, err := provider.NewTransport(s.Env, &url.URL{Scheme: "https"}) // Signing in may need TLS even if the server does not.
+	s.transports.add(transport)
 	return roundTripper(func(request *http.Request) (*http.Response, error) {
 		if err != nil {
 			return nil, err

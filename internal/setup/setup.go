@@ -91,6 +91,8 @@ type Workspace struct {
 	// TrustSource returns what makes the folder trusted, or "". It is looked up
 	// only once something depends on it.
 	TrustSource func() (string, error)
+
+	transports transports
 }
 
 // Load finds the workspace and reads its settings. Nothing of the project's runs.
@@ -131,10 +133,12 @@ func FindWorkspace(flags Flags) (*Workspace, error) {
 	} else if flags.Settings != "" {
 		w.Sources.FlagFile = w.abs(flags.Settings, root)
 	}
-	if w.InstructionScopes, err = scopes(flags.SettingSources); flags.Restricted {
-		w.Sources.Only = []settings.Scope{}
-	} else {
-		w.Sources.Only = w.InstructionScopes
+	w.InstructionScopes, err = scopes(flags.SettingSources)
+	if w.Sources.Only = w.InstructionScopes; flags.Restricted {
+		w.Sources.Only, w.Sources.Limiting = []settings.Scope{}, w.InstructionScopes
+		if w.InstructionScopes == nil {
+			w.Sources.Limiting = []settings.Scope{settings.User, settings.Project, settings.Local}
+		}
 	}
 	return w, err
 }

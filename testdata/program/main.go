@@ -48,7 +48,7 @@ func main() {
 	defer session.Close()
 	for e := range session.Send(ctx, "Add them up") {
 		if e, ok := e.(rein.TurnEnded); ok {
-			if e.Stop != rein.Completed {
+			if e.Stop != rein.StopCompleted {
 				log.Fatal(e.Err)
 			}
 			report(e.Spend[0], e.Receipt.Files[0])

@@ -27,6 +27,8 @@ type Sources struct {
 	UserFile        string
 	// Only, unless nil, limits the local, project and user scopes to those listed.
 	Only []Scope
+	// Limiting are further scopes, of which only the values that restrict count.
+	Limiting []Scope
 	// Trusted is called if a project's file holds something that needs trust.
 	Trusted func() bool
 	// NoHooks is true if the session would run no hook anyway.
@@ -79,7 +81,7 @@ func (s Sources) Files() []File {
 	}
 	for _, file := range []File{{Local, s.Path(Local), s.Root}, {Project, s.Path(Project), s.Root}, {User, s.UserFile, filepath.Dir(s.UserFile)}} {
 		isUsersOwn := file.Scope == Project && file.Path == s.UserFile // rein was started in the home folder.
-		if !isUsersOwn && (s.Only == nil || slices.Contains(s.Only, file.Scope)) {
+		if !isUsersOwn && (s.Only == nil || slices.Contains(s.Only, file.Scope) || slices.Contains(s.Limiting, file.Scope)) {
 			files = append(files, file)
 		}
 	}
@@ -171,6 +173,8 @@ func (s Sources) read(file File) (*jsonc.Document, error) {
 func (s *Settings) admit(spec *spec, e Entry, sources Sources) bool {
 	scope := e.File.Scope
 	switch {
+	case slices.Contains(sources.Limiting, scope):
+		return narrows(spec, e)
 	case spec.reach == managedOnly && scope != Managed:
 		s.ignore(e, "only managed settings can set it")
 	case spec.reach == notProject && scope.OfProject():
@@ -183,6 +187,12 @@ func (s *Settings) admit(spec *spec, e Entry, sources Sources) bool {
 		s.Withheld = append(s.Withheld, e)
 	}
 	return false
+}
+
+// narrows reports whether an entry can only narrow what may run.
+func narrows(spec *spec, e Entry) bool {
+	section, _, _ := strings.Cut(string(e.Key), ".")
+	return (section == "permissions" || section == "sandbox" || e.Key == DeniedServers || e.Key == NoSkillShell) && !needsTrust(spec, e)
 }
 
 func needsTrust(spec *spec, e Entry) bool {

@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"strings"
 
 	"github.com/google/uuid"
 
@@ -25,6 +26,18 @@ type successor struct {
 
 func successorFile(dir home.Dir, id string) string {
 	return filepath.Join(dir.Own("successors"), id+".json")
+}
+
+// SuccessorFiles returns the records that lead from a session or to it.
+func SuccessorFiles(dir home.Dir, id string) (paths []string) {
+	entries, _ := os.ReadDir(dir.Own("successors")) // Without the folder, there are none.
+	for _, entry := range entries {
+		first := strings.TrimSuffix(entry.Name(), ".json")
+		if next, _ := Successor(dir, first); first == id || next == id {
+			paths = append(paths, successorFile(dir, first))
+		}
+	}
+	return paths
 }
 
 // SetSuccessor records that next has taken the place of a session.

@@ -32,3 +32,16 @@ func TestSuccessorFormat(t *testing.T) {
 		t.Error("a later format was read")
 	}
 }
+
+func TestSuccessorFilesLeadFromASessionOrToIt(t *testing.T) {
+	const first, next, other = "11111111-1111-4111-8111-111111111111", "22222222-2222-4222-8222-222222222222", "33333333-3333-4333-8333-333333333333"
+	dir := home.Dir(t.TempDir())
+	if err := SetSuccessor(dir, first, next); err != nil {
+		t.Fatal(err)
+	}
+	for id, want := range map[string]string{first: successorFile(dir, first), next: successorFile(dir, first), other: ""} {
+		if got := strings.Join(SuccessorFiles(dir, id), " "); got != want {
+			t.Errorf("SuccessorFiles(%q) = %q", id, got)
+		}
+	}
+}

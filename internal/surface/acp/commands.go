@@ -3,17 +3,16 @@ package acp
 import (
 	"context"
 	"fmt"
-	"math"
 	"os"
 	"slices"
 	"strings"
 
 	sdk "github.com/coder/acp-go-sdk"
-	"github.com/google/uuid"
 
 	"github.com/rein/rein"
 	"github.com/rein/rein/internal/setup"
 	"github.com/rein/rein/internal/state/transcript"
+	"github.com/rein/rein/internal/surface/sequel"
 )
 
 // commandsOf lists a session's commands with this surface's own. Those that leave
@@ -42,7 +41,7 @@ func (s *session) ownCommand(prompt string) func(context.Context) error {
 
 func (s *session) clear(ctx context.Context) error {
 	old := s.core.Load()
-	if err := s.replace(ctx, s.options); err != nil {
+	if err := s.replace(ctx, sequel.Options(s.options, old)); err != nil {
 		return err
 	}
 	text := "This is a new conversation: the model remembers nothing from above."
@@ -74,7 +73,7 @@ func (s *session) trust(ctx context.Context) error {
 			{OptionId: "reject", Name: "No", Kind: sdk.PermissionOptionKindRejectOnce},
 		})
 	s.closeCard(c.id, chosen == forSession || chosen == forGood)
-	options := s.options
+	options := sequel.Options(s.options, s.core.Load())
 	switch chosen {
 	case forSession:
 		options.Trust = true
@@ -104,15 +103,10 @@ func isStored(core *rein.Session) bool {
 	return err == nil
 }
 
-// replace opens another session under the same id. It keeps the user's mode, model
-// and effort, and gets what is left of the budget. If it fails, the old one stays.
+// replace opens another session under the same id. It keeps the user's mode.
+// If it fails, the old one stays.
 func (s *session) replace(ctx context.Context, options rein.Options) error {
-	old := s.core.Load()
-	status := old.Status()
-	options.Replaces, options.SessionID, options.Model, options.Effort = old, uuid.NewString(), status.Model, status.Effort
-	if status.BudgetUSD > 0 {
-		options.MaxBudgetUSD = max(status.BudgetUSD-status.CostUSD, math.SmallestNonzeroFloat64)
-	}
+	status := s.core.Load().Status()
 	if err := s.swap(ctx, options); err != nil {
 		return err
 	}

@@ -6,6 +6,7 @@ import (
 	"encoding/base64"
 	"errors"
 	"fmt"
+	"io/fs"
 	"net/url"
 	"path/filepath"
 	"strings"
@@ -16,8 +17,6 @@ import (
 	"github.com/rein/rein"
 	"github.com/rein/rein/internal/media"
 	"github.com/rein/rein/internal/message"
-	"github.com/rein/rein/internal/safety/permission"
-	"github.com/rein/rein/internal/setup"
 )
 
 // readPrompt puts a prompt together. A link to a file becomes a mention, which the
@@ -104,8 +103,9 @@ func (s *session) readResource(ctx context.Context, resource sdk.EmbeddedResourc
 	}
 	path, lines := filePath(name)
 	name = cmp.Or(path+lines, name)
-	if err := s.checkReadable(path); err != nil {
-		s.feed.warn(fmt.Sprintf("%s is not attached: %v.", name, err))
+	// The client has read the file itself, and some attach whichever one is open.
+	if path != "" && errors.Is(s.core.Load().CheckRead(ctx, path), fs.ErrPermission) {
+		s.feed.warn(name + " is not attached: a Read rule covers it.")
 		return name, attachment, nil
 	}
 	if blob != nil {
@@ -113,23 +113,6 @@ func (s *session) readResource(ctx context.Context, resource sdk.EmbeddedResourc
 		return name, attachment, err
 	}
 	return name, rein.Block{Kind: message.KindDocument, Text: name + "\n\n" + text.Text}, nil
-}
-
-// checkReadable holds the rules against a file that the client has read itself:
-// some attach whichever one is open.
-func (s *session) checkReadable(path string) error {
-	if path == "" {
-		return nil
-	}
-	loaded, err := setup.Load(s.server.flagsIn(s.options.Dir))
-	if err != nil {
-		return err
-	}
-	config, err := loaded.Permissions()
-	if err == nil && permission.NewPolicy(config, permission.RealDisk{}).Hides(filepath.Clean(path)) {
-		return errors.New("a Read rule covers it")
-	}
-	return err
 }
 
 // readMedia goes by the content, whatever type the client has given it.

@@ -28,6 +28,7 @@ func (s *server) prompt(r request, p sdk.PromptRequest) (sdk.PromptResponse, err
 }
 
 func (s *session) prompt(ctx context.Context, blocks []sdk.ContentBlock) (response sdk.PromptResponse, err error) {
+	s.feed.last = "" // The prompt stands between the last reply and the next.
 	in, err := s.readPrompt(ctx, blocks)
 	switch run := s.ownCommand(in.Text); {
 	case err != nil || ctx.Err() != nil:

@@ -42,7 +42,7 @@ func (f *setupFlags) definePermissions(cmd *cobra.Command) {
 	in.list(&f.DisallowedTools, "disallowedTools", "Deny `RULES`; a deny beats every allow and mode")
 	in.choice(&f.PermissionMode, "permission-mode", "`MODE`: default, acceptEdits, plan, auto, dontAsk or bypassPermissions", permission.Modes(), "manual")
 	in.flag(&f.skipPermissions, "dangerously-skip-permissions", "", "The mode bypassPermissions: run all that is not denied")
-	in.flag(&f.Restricted, "restricted", "", "No Bash, WebFetch, bypass, settings files or files outside the folders")
+	in.flag(&f.Restricted, "restricted", "", "No Bash, WebFetch, bypass or outside files, and only settings that restrict")
 	in.list(&f.AddDirs, "add-dir", "Work in these `DIRS` too")
 	in.flag(&f.Sandbox, "sandbox", "", "Confine shell commands, which then need no approval")
 	_ = cmd.MarkFlagDirname("add-dir") // The flag exists.

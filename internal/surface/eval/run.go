@@ -201,7 +201,7 @@ func (r *runner) attempt(ctx context.Context, work *workCopy, trial *Trial) (rec
 	defer cancel()
 	began := time.Now()
 	count := func(e rein.Event) bool { trial.count(e); return true }
-	if session.Send(limited, work.task.Prompt)(count); trial.Stop == string(rein.Completed) {
+	if session.Send(limited, work.task.Prompt)(count); trial.Stop == string(rein.StopCompleted) {
 		session.Settle(limited)(count)
 	}
 	status := session.Status()

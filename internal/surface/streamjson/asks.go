@@ -32,11 +32,15 @@ type ask struct {
 	// callID, if set, is a call that the host should have seen before it is asked.
 	callID string
 	isSent bool
-	// question is set if the request is one. It ends when the question does.
+	// question is set if the request is one.
 	question *rein.Question
+	// done is closed once the request needs no answer.
+	done <-chan struct{}
 	// answer is called at most once, on the conversation's goroutine, and must not wait.
 	answer func(json.RawMessage, error)
 }
+
+func (a *ask) isMoot() bool { return isClosed(a.done) }
 
 func (a *ask) frame() object {
 	return object{"type": "control_request", "request_id": a.id, "request": a.request}
@@ -60,20 +64,20 @@ type response struct {
 // ask puts a request to the host, from any goroutine but the conversation's own.
 // Requests go out in the order of the calls. It returns the function that waits for
 // the answer, which must be called, and withdraws the request if ctx ends first.
-func (c *Conversation) ask(request object, callID string) (await func(context.Context) (json.RawMessage, error)) {
+func (c *Conversation) ask(ctx context.Context, request object, callID string) (await func() (json.RawMessage, error)) {
 	var body json.RawMessage
 	answered := make(chan error, 1)
-	a := &ask{request: request, callID: callID, answer: func(got json.RawMessage, err error) {
+	a := &ask{request: request, callID: callID, done: ctx.Done(), answer: func(got json.RawMessage, err error) {
 		body = got
 		answered <- err
 	}}
 	c.mail.post(func() { c.put(a) })
-	return func(ctx context.Context) (json.RawMessage, error) {
+	return func() (json.RawMessage, error) {
 		var err error
 		select {
 		case err = <-answered:
 		case <-ctx.Done():
-			c.mail.post(func() { c.withdraw(func(other *ask) bool { return other == a }) })
+			c.mail.post(func() { c.withdraw((*ask).isMoot) })
 			return nil, context.Cause(ctx)
 		case <-c.gone:
 			select {

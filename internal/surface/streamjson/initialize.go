@@ -150,7 +150,7 @@ func (c *Conversation) callback(id, event string, isRequired bool) func(context.
 		if callID != "" {
 			request["tool_use_id"] = callID
 		}
-		output, err := c.ask(request, callID)(ctx)
+		output, err := c.ask(ctx, request, callID)()
 		_, threw := errors.AsType[hostError](err)
 		switch {
 		case threw && !isRequired:

@@ -38,7 +38,7 @@ func (c *Conversation) pose(q rein.Question) {
 		_ = json.Unmarshal(q.Input, &input) // It is an object.
 		input["plan"], request["input"] = q.Plan, input
 	}
-	c.put(&ask{request: request, question: &q, answer: func(body json.RawMessage, err error) {
+	c.put(&ask{request: request, question: &q, done: q.Done, answer: func(body json.RawMessage, err error) {
 		answer := rein.Answer{}
 		if err == nil {
 			answer, err = answerTo(q, body)
@@ -59,8 +59,21 @@ func answerTo(q rein.Question, body json.RawMessage) (rein.Answer, error) {
 	return answer, err
 }
 
-// dropQuestions withdraws the questions of a turn that is about to be interrupted.
-// An agent in the background goes on, and so do its questions.
-func (c *Conversation) dropQuestions() {
-	c.withdraw(func(a *ask) bool { return a.question != nil && a.question.AgentID == "" })
+// cancelTurn interrupts the turn, and withdraws its requests at once. An agent
+// in the background goes on, and so do its questions.
+func (c *Conversation) cancelTurn() {
+	if c.inTurn() {
+		c.work.cancel(errInterrupted)
+	}
+	c.withdraw(func(a *ask) bool { return a.isMoot() || a.question != nil && c.endsWithTurn(a.question.AgentID) })
+}
+
+// endsWithTurn is true of the session itself, whose id is empty, and of the agents that its turn waits for.
+func (c *Conversation) endsWithTurn(agentID string) bool {
+	if agentID == "" {
+		return true
+	}
+	_, isJob := c.job(agentID)
+	a := c.wire.agents[agentID]
+	return a != nil && !a.Background && !isJob && c.endsWithTurn(a.ParentID)
 }

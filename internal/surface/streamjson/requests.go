@@ -40,6 +40,10 @@ type arguments struct {
 	Servers          map[string]json.RawMessage `json:"servers"`
 	HostServer       string                     `json:"server_name"`
 	Message          json.RawMessage            `json:"message"`
+	Path             string                     `json:"path"`
+	MaxBytes         int64                      `json:"max_bytes"`
+	Offset           int64                      `json:"offset"`
+	Encoding         string                     `json:"encoding"`
 }
 
 // A handler answers a request, on the conversation's goroutine. Its answer may be
@@ -67,7 +71,10 @@ func handlers() map[string]handler {
 		"mcp_status": (*c).serverStatus, "mcp_reconnect": (*c).reconnectServer, "mcp_toggle": (*c).toggleServer,
 		"mcp_set_servers": (*c).setServers, "mcp_message": (*c).serverMessage,
 		"get_context_usage": (*c).contextUsage, "get_session_cost": (*c).cost, "get_usage": (*c).usage, "reload_skills": (*c).reloadSkills,
-		"list_models": func(c *c, _ arguments) (any, error) { return object{"models": c.models()}, nil },
+		"read_file": (*c).readFile,
+		// Nothing is held back from a host that does not watch.
+		"set_has_subscribers": func(*c, arguments) (any, error) { return nil, nil },
+		"list_models":         func(c *c, _ arguments) (any, error) { return object{"models": c.models()}, nil },
 		"reload_output_styles": func(c *c, _ arguments) (any, error) {
 			return object{"available_output_styles": c.session.OutputStyles()}, nil
 		},
@@ -84,7 +91,7 @@ func (c *Conversation) serve(r request) {
 	case subtype == "initialize":
 		c.initialize(r)
 	case !isKnown:
-		c.reply(r, nil, codedError{fmt.Errorf("rein has no control request of the subtype %.80q", subtype), "unsupported_request"})
+		c.reply(r, nil, codedError{fmt.Errorf("there is no control request of the subtype %.80q", subtype), "unsupported_request"})
 	case c.session == nil && !c.open():
 		c.reply(r, nil, context.Cause(c.life))
 	default:
@@ -139,7 +146,6 @@ func (c *Conversation) interrupt(args arguments) (any, error) {
 	if args.CancelQueued {
 		answer["cancelled"] = idsOf(c.cancelPrompts(every))
 	}
-	c.dropQuestions()
 	c.cancelTurn()
 	c.mustProceed, answer["still_queued"] = false, c.queue.ids()
 	return answer, nil

@@ -117,16 +117,16 @@ func (p *pipe) Write(ctx context.Context, m jsonrpc.Message) error {
 	}
 	request := object{"subtype": "mcp_message", "server_name": p.server, "message": json.RawMessage(data)}
 	if !isRequest || !call.IsCall() {
-		await := p.ask(request, "")
-		go await(p.life) //nolint:errcheck // The host only acknowledges it.
+		await := p.ask(p.life, request, "")
+		go await() //nolint:errcheck // The host only acknowledges it.
 		return nil
 	}
-	await := p.ask(request, gjson.GetBytes(call.Params, "_meta").Get(gjson.Escape(mcp.CallIDKey)).Str)
+	ctx, cancel := context.WithCancel(ctx)
+	await := p.ask(ctx, request, gjson.GetBytes(call.Params, "_meta").Get(gjson.Escape(mcp.CallIDKey)).Str)
 	go func() {
-		ctx, cancel := context.WithCancel(ctx)
 		defer cancel()
 		defer context.AfterFunc(p.life, cancel)()
-		if body, err := await(ctx); ctx.Err() == nil {
+		if body, err := await(); ctx.Err() == nil {
 			p.answer(call, responseIn(body, err))
 		}
 	}()
@@ -178,7 +178,7 @@ func (c *Conversation) elicit(ctx context.Context, server string, params *sdk.El
 		delete(request, "requested_schema")
 		request["mode"], request["url"], request["elicitation_id"] = params.Mode, params.URL, params.ElicitationID
 	}
-	body, err := c.ask(request, "")(ctx)
+	body, err := c.ask(ctx, request, "")()
 	if err != nil {
 		return nil, err
 	}

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"math"
 	"os"
 	"reflect"
 	"slices"
@@ -16,6 +15,7 @@ import (
 
 	"github.com/rein/rein"
 	"github.com/rein/rein/internal/state/transcript"
+	"github.com/rein/rein/internal/surface/sequel"
 	"github.com/rein/rein/internal/version"
 )
 
@@ -86,13 +86,9 @@ func (c *Conversation) inherit(old rein.Status) {
 
 // clear puts a new session in the place of the current one, which stays if that fails.
 func (c *Conversation) clear(p *prompt) error {
-	old, o := c.session, c.options
-	status := old.Status()
-	o.ResumeAt, o.ResumeDrops = "", ""
-	o.Resume, o.Continue, o.Fork, o.Name, o.SessionID, o.Replaces = "", false, false, "", "", old
-	if status.BudgetUSD > 0 {
-		o.MaxBudgetUSD = max(status.BudgetUSD-status.CostUSD, math.SmallestNonzeroFloat64)
-	}
+	old := c.session
+	status, o := old.Status(), sequel.Options(c.options, old)
+	o.Model = c.options.Model // It stays the one that set_model goes back to.
 	session, err := rein.Open(c.life, o)
 	if err != nil {
 		return fmt.Errorf("/clear: %w", err)
@@ -128,6 +124,9 @@ func (c *Conversation) initialize(r request) {
 	}
 	err := decode(r.body, &in)
 	switch isNew := in.shapes() && (c.opening == nil || !reflect.DeepEqual(*c.opening, in.initialize)); {
+	case err != nil && (c.hasBegun || c.opening != nil):
+		c.reply(r, nil, err)
+		return
 	case err != nil:
 	case isNew && (c.hasBegun || c.opening != nil):
 		c.reply(r, nil, errors.New("the session is set up already, so these hooks, servers or prompts cannot take effect: send them first, and once"))

@@ -3,7 +3,6 @@ package streamjson
 import (
 	"errors"
 	"fmt"
-	"io"
 	"os"
 	"slices"
 	"strings"
@@ -96,11 +95,6 @@ func (c *Conversation) taskOutput(args arguments) (any, error) {
 	if err != nil || !info.Mode().IsRegular() {
 		return nil, errors.New("the task's output is no longer in " + path)
 	}
-	file, err := os.Open(path)
-	if err != nil {
-		return nil, err
-	}
-	defer file.Close()
-	tail, err := io.ReadAll(io.NewSectionReader(file, max(info.Size()-maxBytes, 0), maxBytes))
+	tail, _, err := readPart(path, max(info.Size()-maxBytes, 0), maxBytes)
 	return object{"output": strings.ToValidUTF8(string(tail), ""), "total_bytes": info.Size(), "truncated": info.Size() > maxBytes}, err
 }

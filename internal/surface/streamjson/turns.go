@@ -90,8 +90,9 @@ func (c *Conversation) advance() bool {
 // settle waits, once, for the work in the background, as a headless run does.
 func (c *Conversation) settle() bool {
 	for _, p := range c.queue.remove(every) {
-		c.tellOf(p, "discarded")
-		c.config.Warn("A message with shouldQuery false was never sent, since no prompt followed it.")
+		if c.session != nil || c.open() {
+			c.store(p)
+		}
 	}
 	if c.session == nil && c.options.Resume != "" {
 		c.open() // Even without input, a session that is not there is an error.
@@ -102,6 +103,27 @@ func (c *Conversation) settle() bool {
 	c.start(&activity{isTurn: true}, c.session.Settle)
 	c.isSettled = true
 	return true
+}
+
+// store adds a quiet prompt that no other has followed to the conversation, for a
+// resume. The host sees no turn.
+func (c *Conversation) store(p *prompt) {
+	c.stopWork()
+	in, state := p.input, "completed"
+	in.NoReply = true
+	for e := range c.session.SendInput(c.life, in) {
+		switch e := e.(type) {
+		case rein.TurnStarted:
+		case rein.TurnEnded:
+			if e.Err != nil {
+				state = "discarded"
+				c.config.Warn(fmt.Sprintf("A message with shouldQuery false is not stored: %v.", e.Err))
+			}
+		default:
+			c.observe(e)
+		}
+	}
+	c.tellOf(p, state)
 }
 
 func (c *Conversation) enqueue(p *prompt) {
@@ -120,14 +142,7 @@ func (c *Conversation) enqueue(p *prompt) {
 		return
 	}
 	if c.tellOf(p, "queued"); p.priority == interrupts && !p.isQuiet && p.fault == nil {
-		c.dropQuestions()
 		c.cancelTurn()
-	}
-}
-
-func (c *Conversation) cancelTurn() {
-	if c.inTurn() {
-		c.work.cancel(errInterrupted)
 	}
 }
 
@@ -137,7 +152,8 @@ func (c *Conversation) begin(prompts []*prompt) {
 		return
 	}
 	in, fault := merged(prompts), prompts[len(prompts)-1].fault
-	clears := fault == nil && !in.Literal && !c.options.NoCommands && slices.Contains([]string{"/clear", "/reset", "/new"}, strings.TrimSpace(in.Text))
+	command, _, _ := strings.Cut(strings.TrimSpace(in.Text), " ")
+	clears := fault == nil && !in.Literal && !c.options.NoCommands && (command == "/clear" || slices.Contains([]string{"/reset", "/new"}, strings.TrimSpace(in.Text)))
 	if clears && c.config.Served {
 		fault = errors.New("on a server, a new conversation is a new session: start one")
 	} else if clears {
@@ -173,7 +189,7 @@ func concluding(events iter.Seq[rein.Event], fault error) iter.Seq[rein.Event] {
 
 // observe tells the host of an event.
 func (c *Conversation) observe(e rein.Event) {
-	c.withdraw(func(a *ask) bool { return a.question != nil && isClosed(a.question.Done) })
+	c.withdraw((*ask).isMoot)
 	c.mirror.follow(e, c.send)
 	switch e := e.(type) {
 	case rein.TurnStarted:

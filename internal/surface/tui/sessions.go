@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"math"
 	"os"
 	"slices"
 	"strings"
@@ -14,6 +13,7 @@ import (
 	"github.com/rein/rein"
 	"github.com/rein/rein/internal/state/archive"
 	"github.com/rein/rein/internal/state/transcript"
+	"github.com/rein/rein/internal/surface/sequel"
 	"github.com/rein/rein/internal/surface/tui/dialog"
 	"github.com/rein/rein/internal/surface/tui/feed"
 )
@@ -110,17 +110,7 @@ func (a *app) replay(ctx context.Context, session *rein.Session, printed int) {
 	})
 }
 
-// nextOptions are those of a session that follows the current one. It keeps the
-// user's model and effort, and gets what is left of the budget.
-func (a *app) nextOptions() rein.Options {
-	o, status := a.config.Options, a.Session().Status()
-	o.ResumeAt, o.ResumeDrops = "", ""
-	o.Resume, o.Continue, o.Fork, o.Name, o.SessionID = "", false, false, "", ""
-	if o.Model, o.Effort, o.MaxBudgetUSD = status.Model, status.Effort, 0; status.BudgetUSD > 0 {
-		o.MaxBudgetUSD = max(status.BudgetUSD-status.CostUSD, math.SmallestNonzeroFloat64)
-	}
-	return o
-}
+func (a *app) nextOptions() rein.Options { return sequel.Options(a.config.Options, a.Session()) }
 
 func (a *app) clear(ctx context.Context) error {
 	old := a.Session()

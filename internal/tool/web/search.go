@@ -103,6 +103,7 @@ func (t *Tools) askSearXNG(ctx context.Context, in searchInput) (hits []hit, sum
 	if err != nil {
 		return nil, "", err
 	}
+	defer server.HTTP.CloseIdleConnections()
 	query := url.Values{"format": {"json"}, "q": {in.Query}}
 	if len(in.Allowed) > 0 {
 		query.Set("q", in.Query+" site:"+strings.Join(in.Allowed, " OR site:"))
