@@ -204,7 +204,9 @@ func TestAClientGetsNoMoreThanTheFlagsAllow(t *testing.T) {
 		`{"type":"addDirectories","destination":"session","directories":["/"]}`,
 		`{"type":"addRules","destination":"session","behavior":"allow","rules":[{"toolName":"Bash"}]}`,
 		`{"type":"setMode","destination":"userSettings","mode":"acceptEdits"}`,
-		strings.Replace(suggestion, `"session"`, `"localSettings"`, 1),
+		`{"type":"setMode","destination":"localSettings","mode":"acceptEdits"}`,
+		`{"type":"addRules","destination":"localSettings","behavior":"allow","rules":[{"toolName":"Bash"}]}`,
+		strings.Replace(suggestion, `"session"`, `"projectSettings"`, 1),
 		strings.Replace(suggestion, "addRules", "replaceRules", 1),
 	} {
 		is(t, v.answer(question, `{"behavior":"allow","updatedPermissions":[`+update+`]}`), "code", "forbidden")

@@ -99,7 +99,7 @@ func (j *journal) latestTurn() (kept []entry) {
 				continue
 			}
 		case "system/call_output":
-			if i < len(entries)-1 {
+			if slices.ContainsFunc(entries[i+1:], func(later entry) bool { return later.kind == e.kind }) {
 				continue
 			}
 		case "stream/message_start", "stream/content_block_start", "stream/content_block_stop", "stream/message_delta", "stream/message_stop",

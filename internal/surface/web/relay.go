@@ -173,8 +173,10 @@ func checkAnswer(q question, body json.RawMessage) (allows bool, err error) {
 	for _, u := range answer.Updates {
 		isNew := func(rule event.PermissionRule) bool { return !slices.Contains(offered.Rules, rule) }
 		isOffered := u.Type == "addRules" && u.Behavior == "allow" && !slices.ContainsFunc(u.Rules, isNew)
-		if u.Destination != "session" || u.Type != "setMode" && !isOffered {
-			return false, failure{codeForbidden, "an answer can only set the mode, or add the rules that its question suggests, and only for the session"}
+		isForSession := u.Destination == "session" && (u.Type == "setMode" || isOffered)
+		isForGood := u.Destination == "localSettings" && isOffered // As the terminal offers.
+		if !isForSession && !isForGood {
+			return false, failure{codeForbidden, "an answer can only set the session's mode, or add the rules that its question suggests, to session or localSettings"}
 		}
 	}
 	return answer.Allow, nil
