@@ -34,6 +34,8 @@ func (s *Session) openChild(ctx context.Context, a *assignment) (*Session, error
 	c.open, c.close = context.WithCancel(context.Background())
 	models, reasoning, limits := s.tuned()
 	c.agent = &agent.Agent{Inbox: (*inbox)(c), Ledger: s.agent.Ledger, CallIDs: s.agent.CallIDs, Models: models, Limits: limits, Reasoning: reasoning, Repairs: s.agent.Repairs}
+	c.clock.Scheduler, c.agent.Permit = s.clock.Scheduler, c.permit
+	c.clock.unattended.Store(s.clock.unattended.Load())
 	c.agent.Reasoning.TaskBudget = 0
 	c.agent.Limits.Delegated, c.agent.Limits.OwnTurns = true, a.definition.MaxTurns
 	c.agent.Reasoning.Effort = cmp.Or(a.Effort, a.definition.Effort, reasoning.Effort)

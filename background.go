@@ -36,10 +36,13 @@ func (s *Session) StopJob(id string) error {
 }
 
 // Woken returns a channel that is closed once a job or a hook has left a message
-// for the model, or at once if one waits. [Session.Proceed] then lets the model
-// respond. Any turn that asks the model takes the messages, so get a new channel
+// for the model, or scheduled work is due (see [Session.Due]). [Session.Proceed] then lets
+// the model respond. Any turn that asks the model takes the messages, so get a new channel
 // after each. A job that was stopped leaves none, and Close does not close the channel.
-func (s *Session) Woken() <-chan struct{} { return s.jobs.Woken() }
+func (s *Session) Woken() <-chan struct{} {
+	s.clock.Listen()
+	return s.jobs.Woken()
+}
 
 // Settle finishes the background work of a session whose user has no more to
 // say. Each time that a job ends, the model gets a turn to respond. A job

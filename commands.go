@@ -68,6 +68,8 @@ type commandCall struct {
 	arguments string
 	// usage counts the tokens of any request that it made.
 	usage message.Usage
+	// refusal is why prompt has given nothing to send.
+	refusal error
 	// prose is the part of an added command's expansion whose mentions are attached.
 	prose string
 	// ended, unless nil, ends the turn of an added command that needs no more of the model.
@@ -88,6 +90,8 @@ func commands() []command {
 		{name: "tasks", arguments: "[stop ID]", summary: "List the tasks, background jobs and agents", run: (*call).listTasks},
 		{name: "agents", arguments: "[NAME | stop ID]", summary: "List the kinds of agent, and those at work", run: (*call).showAgents},
 		{name: "team", arguments: "[stop NAME]", summary: "Show the team's members, tasks and mail", run: (*call).describeTeam},
+		{name: "loop", arguments: "[[INTERVAL] PROMPT]", summary: "Repeat a prompt, list the schedule, or stop [ID]", prompt: (*call).loopPrompt, run: (*call).loop},
+		{name: "proactive", arguments: "[on | off]", summary: "Let the model work on when nothing is pending", run: (*call).proactive},
 
 		{name: "model", arguments: "[MODEL]", summary: "Show or change the model", run: (*call).model},
 		{name: "effort", arguments: "[LEVEL]", summary: "Show or change the effort", run: (*call).effort},

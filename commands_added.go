@@ -98,7 +98,7 @@ func (c *commandCall) expand(chosen addedCommand, prompt []Block) error {
 	for _, reminder := range (*inbox)(c.Session).takeReminders() {
 		c.agent.Say(injected(reminder), c.emit)
 	}
-	c.agent.Say(UserMessage{UUID: c.promptID, Blocks: prompt}, c.emit)
+	c.agent.Say(UserMessage{UUID: c.promptID, Blocks: prompt, Injected: c.clock.due != nil}, c.emit)
 	blocks, err := chosen.expand(c)
 	if err != nil {
 		c.agent.Say(injected(message.Reminder(fmt.Sprintf("That command failed, so do not act on it: %v", err))), c.emit)

@@ -28,6 +28,7 @@ type TurnStarted = event.TurnStarted
 //	Text       string // the model's last words, or a command's output
 //	Output     json.RawMessage // the answer that fits Options.OutputSchema, or nil; Text is then the same
 //	Local      bool   // Text is from the user's own slash or shell command
+//	Unattended bool   // a scheduled prompt or a tick began it, and the user has not joined in
 //	StopReason string // that of the last reply
 //	Calls      int    // the turn's tool calls
 //	Usage      Usage  // the turn's tokens

@@ -73,6 +73,7 @@ func (s *Session) hookHost(loaded *setup.Setup) hook.Host {
 		HasUser: s.options.AskUser, Jobs: &s.jobs, Dir: s.workspace.Dir, Env: s.childEnv, Effort: s.published.effort, Policy: s.gate.Policy,
 		Refresh: func(ctx context.Context) { s.gate.Refresh(ctx, s.tell) },
 		Amend:   s.amendPermissions,
+		Crons:   func() []map[string]any { return s.clock.ForHooks() },
 		Model:   s.hookModel, Investigate: s.investigate, MainAgent: s.role.Name,
 		Book: s.bookSideRequest,
 		Save: func(text string) (string, error) { return s.saveOutput("h", ".txt", []byte(text)) },
@@ -209,10 +210,18 @@ func (s *Session) admitTurn(ctx context.Context, emit func(Event), in Input) *Tu
 
 // admitPrompt fires UserPromptSubmit, and gives tell any context for the model.
 func (s *Session) admitPrompt(ctx context.Context, prompt string, tell func(string)) error {
+	return s.admitPromptFrom(ctx, "", prompt, tell)
+}
+
+// admitPromptFrom is admitPrompt for one that may have another source than the user.
+func (s *Session) admitPromptFrom(ctx context.Context, source, prompt string, tell func(string)) error {
 	if !s.hooks.Has("UserPromptSubmit") {
 		return nil
 	}
 	fields := map[string]any{"prompt": prompt}
+	if source != "" {
+		fields["source"] = source
+	}
 	if name := s.Status().Name; name != "" {
 		fields["session_title"] = name
 	}

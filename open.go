@@ -77,6 +77,7 @@ func open(ctx context.Context, options Options, asWorker *worker) (*Session, err
 		s.openWorktree,
 		s.openServers,
 		s.openLanguages,
+		s.openSchedule,
 		s.openTools,
 		s.openShaper,
 	} {

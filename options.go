@@ -114,6 +114,10 @@ type Options struct {
 	// Coordinator leaves the session no tool that edits or runs a command, so that it only delegates.
 	Coordinator bool
 
+	// Proactive lets the model work on by itself whenever nothing is pending, as the setting
+	// proactive.enabled does. The caller must wait on [Session.Woken]. docs/schedules.md has the rest.
+	Proactive bool
+
 	// PermissionMode is default, acceptEdits, plan, auto, dontAsk or bypassPermissions.
 	PermissionMode string
 	// AllowBypass lets [Session.SetMode] choose bypassPermissions, though the session starts in another mode.

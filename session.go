@@ -65,6 +65,7 @@ type Session struct {
 	role       mainRole
 	catalog    *catalog
 	team       teaming
+	clock      timing
 	// commandSources are set while the session opens. Each is called from any
 	// goroutine, as often as a key is pressed, and must not wait.
 	commandSources []func() []addedCommand

@@ -51,6 +51,11 @@ type Status struct {
 	Agents []AgentStatus
 	// Instructions are the paths of the instruction files that are loaded.
 	Instructions []string
+	// Schedules has the project's too, from the first call of [Session.Woken] on. Proactive is true
+	// in that mode. Paused, unless empty, is a clause that says why both wait.
+	Schedules []Schedule
+	Proactive bool
+	Paused    string
 }
 
 // A Task is an item of the model's task list. Its Status is "pending",
@@ -125,6 +130,8 @@ func (s *Session) Status() Status {
 		status.CostUSD, status.Usage = status.CostUSD+spend.CostUSD, status.Usage.Plus(spend.Usage)
 	}
 	status.Agents = s.crew.statuses()
+	timed := s.clock.State()
+	status.Schedules, status.Proactive, status.Paused = s.schedules(timed.Entries), timed.Proactive, timed.Paused
 	jobs, _, _ := s.jobs.Status()
 	for _, j := range jobs {
 		status.Jobs = append(status.Jobs, Job{j.ID, j.Description, j.OutputFile})

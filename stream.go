@@ -62,6 +62,9 @@ func (s *Session) stream(ctx context.Context, work func(context.Context, func(Ev
 			if s.open.Err() != nil {
 				cancel(errClosed) // AfterFunc would be too late.
 			}
+			if s.isLead() {
+				defer s.clock.Hold()()
+			}
 			emit, stop := s.emitter(events)
 			defer stop()
 			s.emit.Store(&emit)
@@ -107,6 +110,7 @@ func (s *Session) emitter(events chan<- Event) (emit func(Event), stop func()) {
 		if _, isLast := e.(TurnEnded); isLast {
 			s.backlog.divert(nil)
 		}
+		s.meter(e)
 		shared := s.concernsAll(e)
 		if shared {
 			s.changes.Observe(e)

@@ -10,6 +10,7 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"github.com/rein/rein/internal/core/scheduler"
 	"github.com/rein/rein/internal/core/subagent"
 	"github.com/rein/rein/internal/core/teamwork"
 	"github.com/rein/rein/internal/extension/hook"
@@ -142,7 +143,7 @@ func (s *Session) teamTools() []tool.Tool {
 func (s *Session) fitToTeam(tools []tool.Tool, loaded *setup.Setup) []tool.Tool {
 	if s.isLead() && !s.isTeammate() && (s.options.Coordinator || loaded.Settings.Bool(settings.Coordinator, false)) {
 		s.team.coordinates = true
-		tools = slices.DeleteFunc(tools, func(t tool.Tool) bool { return !teamwork.IsCoordinatorsTool(t.Name) })
+		tools = slices.DeleteFunc(tools, func(t tool.Tool) bool { return !teamwork.IsCoordinatorsTool(t.Name) && !scheduler.IsTool(t.Name) })
 	}
 	tools = slices.DeleteFunc(tools, func(t tool.Tool) bool { return !s.team.worker.keeps(t) })
 	isMember := s.isTeammate() || s.isLead() && s.options.Team != ""

@@ -128,6 +128,9 @@ func (t *homeTurn) record(packed link.Event) (any, error) {
 }
 
 func (t *homeTurn) update(any) (update, error) {
+	if err := t.permit(); err != nil {
+		return update{}, err
+	}
 	t.serverNews() // It keeps the pool up to date. The process hears of the servers itself.
 	u := update{Messages: slices.Concat(t.reminders, t.hooks.Drain()), Tally: t.agent.Ledger.Tally(), BudgetUSD: t.crew.lead.published.budget(), Exports: t.hooks.Export(nil)}
 	t.reminders = nil

@@ -72,7 +72,7 @@ func (s *Session) openTools(_ context.Context, loaded *setup.Setup, options Opti
 	bashTool.MaxResult, read.MaxResult, notebookEdit.Deferred = 4*max(config.MaxOutput, 30_000)+notes, tool.Exempt, true
 	tools := slices.Concat([]tool.Tool{
 		bashTool, read, files.Edit(), files.Write(), search.Glob(s.workspace), search.Grep(s.workspace), notebookEdit, s.jobs.StopTool(),
-	}, s.agentTools(), s.taskTools(), s.teamTools(), s.skillTools(), s.servers.hub.ResourceTools(), s.webTools(), s.worktreeTools(), s.languages.Tools(), plan.Tools(s.gate.Policy().PlanFile, options.AskUser || options.PermissionTool != ""), []tool.Tool{s.recallTool(), tool.Search(nil)})
+	}, s.agentTools(), s.taskTools(), s.teamTools(), s.skillTools(), s.servers.hub.ResourceTools(), s.webTools(), s.worktreeTools(), s.scheduleTools(), s.languages.Tools(), plan.Tools(s.gate.Policy().PlanFile, options.AskUser || options.PermissionTool != ""), []tool.Tool{s.recallTool(), tool.Search(nil)})
 	if options.AskUser {
 		tools = append(tools, ask.Tool())
 	}

@@ -100,12 +100,15 @@ func (s *Session) SendInput(ctx context.Context, in Input) iter.Seq[Event] {
 }
 
 // Proceed runs a turn without a prompt, and is otherwise like [Session.Send]. The
-// model responds to the jobs that have ended (see [Session.Woken]). If none has, it
-// is told to go on with its work, as after a limit or an interruption. Such a turn's
-// [Receipt] reaches back to the last prompt.
+// model responds to the jobs that have ended, or else to scheduled work that is due (see
+// [Session.Woken]). With neither, it is told to go on with its work, as after a limit or an
+// interruption. Such a turn's [Receipt] reaches back to the last prompt.
 func (s *Session) Proceed(ctx context.Context) iter.Seq[Event] {
 	return s.stream(ctx, func(ctx context.Context, emit func(Event)) {
 		if _, hasMessage, _ := s.jobs.Status(); !hasMessage {
+			if s.runDue(ctx, emit) {
+				return
+			}
 			if len(s.agent.History()) == 0 {
 				s.refuse(emit, errors.New("there is nothing to go on with: send a prompt"))
 				return
@@ -138,6 +141,7 @@ func (s *Session) addInput(ctx context.Context, emit func(Event), in Input) {
 }
 
 func (s *Session) runTurn(ctx context.Context, emit func(Event), in Input) TurnEnded {
+	emit = s.timeTurn(emit, in)
 	s.beginTurn(ctx, emit)
 	s.beginAsRole(ctx, &in)
 	if refused := s.admitTurn(ctx, emit, in); refused != nil {
@@ -150,6 +154,10 @@ func (s *Session) runTurn(ctx context.Context, emit func(Event), in Input) TurnE
 			emit(*ended)
 			return *ended
 		}
+	}
+	if ended := s.takeUpDue(ctx, emit); ended != nil {
+		emit(*ended)
+		return *ended
 	}
 	if s.prompt != nil && !in.Literal {
 		s.reminders = append(s.reminders, s.mentioned(ctx, in.Text)...)
@@ -186,6 +194,7 @@ func (s *Session) steer(ctx context.Context) []UserMessage {
 			s.notice(fmt.Sprintf("Your message is not sent, since %v", err))
 			continue
 		}
+		s.heard()
 		s.gate.EndLoans()
 		attached := in.quoted()
 		if !in.Literal {

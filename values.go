@@ -64,6 +64,7 @@ const (
 	StopCompleted     = event.Completed       // the model answered
 	StopMaxTurns      = event.MaxTurns        // Options.MaxTurns was reached
 	StopMaxBudget     = event.BudgetExhausted // Options.MaxBudgetUSD was reached
+	StopDailyLimit    = event.DailyLimit      // unattended work has used up the day's budget
 	StopCommandFailed = event.CommandFailed   // a slash or shell command failed
 	StopInvalidPrompt = event.InvalidPrompt   // the turn could not start
 	StopPromptTooLong = event.PromptTooLong   // the context cannot be made to fit
@@ -82,6 +83,7 @@ const (
 //
 //	Allow    bool
 //	Reason   string // tells the model why it was refused
+//	Unanswered bool // nobody has refused: the user is away
 //	Verbatim bool   // the model is told the Reason and nothing else
 //	Keep     Keep   // how long the question's Rules are to hold
 //	Mode     string // in which to carry out an approved plan; empty is the one from before

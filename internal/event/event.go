@@ -308,6 +308,7 @@ const (
 	Completed       Stop = "completed"
 	MaxTurns        Stop = "max_turns"
 	BudgetExhausted Stop = "budget_exhausted"
+	DailyLimit      Stop = "daily_limit"
 	CommandFailed   Stop = "command_failed"
 	InvalidPrompt   Stop = "invalid_prompt"
 	PromptTooLong   Stop = "prompt_too_long"
@@ -334,6 +335,8 @@ type TurnEnded struct {
 	// shell command if Local is set.
 	Text  string
 	Local bool
+	// Unattended is true of a scheduled prompt's turn or a tick's, unless the user has joined in.
+	Unattended bool
 	// Output is the answer in the shape of the caller's schema, or nil if there is no schema
 	// or the model kept to words. Text is then the same JSON.
 	Output json.RawMessage

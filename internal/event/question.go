@@ -77,6 +77,8 @@ type Answer struct {
 	// Reason tells the model why it was refused. With Verbatim, the model is told nothing else.
 	Reason   string
 	Verbatim bool
+	// Unanswered says of a refusal that it is nobody's, since the user is away.
+	Unanswered bool
 	// Input, unless nil, is what is allowed in the place of the call's own. It is
 	// validated, and refused if a rule or the mode denies it, but not asked about.
 	Input json.RawMessage

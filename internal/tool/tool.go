@@ -110,6 +110,8 @@ type Result struct {
 	Details any
 	// Interrupts is true if the user, during the call, has asked for the turn to end.
 	Interrupts bool
+	// Rests is true if the model has nothing more to do. A reply with no other call ends the turn.
+	Rests bool
 	// Diff is what the call did to a file. See [event.CallEnded].
 	Diff string
 	// Output, unless nil, is the turn's answer, as JSON.

@@ -36,6 +36,8 @@ type Agent struct {
 	Steer func(context.Context) []event.UserMessage
 	// Verify, unless nil, checks the work when the model says that it is done.
 	Verify func(ctx context.Context, answer string) Verdict
+	// Permit, unless nil, is asked before each request, and returns why the day's budget forbids it.
+	Permit func() error
 	// Repairs, unless nil, says whose calls are to be mended.
 	Repairs func(*provider.Model) bool
 	// Ledger and CallIDs, which may be nil, are shared with subagents.

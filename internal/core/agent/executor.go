@@ -44,6 +44,8 @@ type call struct {
 	output json.RawMessage
 	// isLast is true if the user wants the turn to end with it.
 	isLast bool
+	// rests is true if the model does.
+	rests bool
 	// ended is closed once the result has been announced.
 	ended chan struct{}
 }
@@ -165,7 +167,7 @@ func (x *executor) execute(c *call, earlier []*call, admitNext func()) tool.Resu
 	c.mayHaveChanged = prepared.Delegates || !prepared.Concurrent && prepared.Effect.Kind != effect.Session
 	began := time.Now()
 	result := run(ctx, prepared.Call, c.block.CallID)
-	c.output = result.Output
+	c.output, c.rests = result.Output, result.Rests
 	if c.isLast = c.isLast || result.Interrupts; result.Interrupts {
 		x.abandon("Not run: the user ended the turn.")
 	}

@@ -140,6 +140,10 @@ func (t *turn) checkLimits(ctx context.Context) *ending {
 		return &ending{event.MaxTurns, fmt.Errorf("reached max turns (%d)", limits.MaxTurns)}
 	case limits.BudgetUSD > 0 && t.Ledger.CostUSD() >= limits.BudgetUSD:
 		return &ending{event.BudgetExhausted, fmt.Errorf("reached the budget of $%g (spent $%.4f)", limits.BudgetUSD, t.Ledger.CostUSD())}
+	case t.Permit != nil:
+		if err := t.Permit(); err != nil {
+			return &ending{event.DailyLimit, err}
+		}
 	}
 	return nil
 }

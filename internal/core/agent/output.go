@@ -3,6 +3,7 @@ package agent
 import (
 	"context"
 	"fmt"
+	"slices"
 
 	"github.com/rein/rein/internal/event"
 	"github.com/rein/rein/internal/message"
@@ -12,7 +13,7 @@ import (
 const maxBadOutputs = 5
 
 // afterCalls ends a turn whose model has given its answer through the output
-// tool, or keeps failing to. Otherwise the model goes on, unless it is stuck.
+// tool, keeps failing to, or rests. Otherwise the model goes on, unless it is stuck.
 func (t *turn) afterCalls(ctx context.Context, calls []*call) *ending {
 	var fault string
 	for _, c := range calls {
@@ -32,6 +33,8 @@ func (t *turn) afterCalls(ctx context.Context, calls []*call) *ending {
 			t.result.Output, t.askedForOutput = nil, false
 		}
 		return end
+	case !slices.ContainsFunc(calls, func(c *call) bool { return !c.rests }):
+		return t.finish(ctx)
 	case t.badOutputs >= maxBadOutputs:
 		return &ending{event.BadOutput, fmt.Errorf("the model gave no answer that fits the schema in %d tries; the last got: %s", t.badOutputs, fault)}
 	}

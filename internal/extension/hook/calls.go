@@ -177,7 +177,11 @@ func (r *Runner) BeforeStop(ctx context.Context, answer string, sentBack bool) a
 	for _, j := range jobs {
 		tasks = append(tasks, map[string]string{"id": j.ID, "type": j.Kind, "status": "running", "description": j.Description, "command": j.Command})
 	}
-	maps.Copy(e.Fields, map[string]any{"stop_hook_active": sentBack, "last_assistant_message": answer, "background_tasks": tasks, "session_crons": []any{}})
+	crons := []map[string]any{}
+	if r.host.Crons != nil {
+		crons = r.host.Crons()
+	}
+	maps.Copy(e.Fields, map[string]any{"stop_hook_active": sentBack, "last_assistant_message": answer, "background_tasks": tasks, "session_crons": crons})
 	o := r.Fire(ctx, e)
 	if o.Blocked {
 		o.Context = lines("Stop hook feedback:\n"+o.Reason, o.Context)

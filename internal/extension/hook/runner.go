@@ -33,6 +33,8 @@ type Host struct {
 	Env    func() environ.Env
 	Effort func() string
 	Policy func() *permission.Policy
+	// Crons, unless nil, lists the session's scheduled prompts.
+	Crons func() []map[string]any
 	// Refresh takes up any change to the settings, which may call [Runner.Configure].
 	Refresh func(context.Context)
 	// Amend carries out one of a hook's updatedPermissions.

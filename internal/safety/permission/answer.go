@@ -15,6 +15,8 @@ import (
 func (g *Gate) apply(ctx context.Context, call Call, question Decision, answer event.Answer, emit func(event.Event)) Decision {
 	var d Decision
 	switch {
+	case !answer.Allow && answer.Unanswered:
+		d = Decision{Behavior: Deny, Layer: layerUser, Reason: question.Reason + ", and the user is away and has not answered", Remedy: question.Remedy}
 	case !answer.Allow:
 		d = refusedByUser(call, answer)
 	case call.Tool == askTool:

@@ -29,7 +29,7 @@ func Remove(ctx context.Context, dir home.Dir, s transcript.Summary, planFile st
 	}
 	defer func() { err = errors.Join(err, unlock()) }()
 
-	paths := []string{dir.Tasks(s.ID), filepath.Join(string(dir), "file-history", s.ID), filepath.Join(dir.Plans(), s.ID+".md"), planFile, foreignPlan(ctx, dir, s)}
+	paths := []string{dir.Tasks(s.ID), dir.Schedule(s.ID), filepath.Join(string(dir), "file-history", s.ID), filepath.Join(dir.Plans(), s.ID+".md"), planFile, foreignPlan(ctx, dir, s)}
 	paths = append(paths, transcript.SuccessorFiles(dir, s.ID)...)
 	if !strings.EqualFold(s.ID, "memory") { // That folder is the project's, whatever lies beside it.
 		paths = append(paths, sideFolder(s))

@@ -42,6 +42,9 @@ func (d Dir) Own(names ...string) string {
 // Tasks returns the folder of a session's task list.
 func (d Dir) Tasks(sessionID string) string { return filepath.Join(string(d), "tasks", sessionID) }
 
+// Schedule returns the file of a session's scheduled prompts.
+func (d Dir) Schedule(sessionID string) string { return d.Own("schedules", sessionID+".json") }
+
 // Teams returns the folder that holds one for each team.
 func (d Dir) Teams() string { return d.Own("teams") }
 

@@ -30,6 +30,11 @@ const (
 	AlwaysThinking      Key = "alwaysThinkingEnabled"
 	Coordinator         Key = "coordinatorMode"
 	TeammateMode        Key = "teammateMode"
+	Proactive           Key = "proactive.enabled"
+	ProactiveTick       Key = "proactive.tickSeconds"
+	UnattendedBudget    Key = "unattended.dailyBudgetUSD"
+	UnattendedTurns     Key = "unattended.dailyTurns"
+	UnattendedPatience  Key = "unattended.questionSeconds"
 	Language            Key = "language"
 	BashOutputMax       Key = "bashOutputMaxChars"
 	PlansDirectory      Key = "plansDirectory"
@@ -125,6 +130,7 @@ const (
 	boolean kind = iota
 	text
 	count
+	amount
 	// The lists of all scopes are joined.
 	list
 	// The highest scope's list is taken whole. A lone string is a list of one.
@@ -210,6 +216,11 @@ func specs() []spec {
 		{key: AlwaysThinking, reach: anyFile, doc: "False turns thinking off where the model allows it."},
 		{key: Coordinator, doc: "The session only delegates: it has no tool that edits or runs a command, while its agents do."},
 		{key: TeammateMode, kind: text, choices: []string{"in-process", "process", "auto", "tmux", "iterm2"}, doc: "With process, each teammate that a lead starts is a process of its own. Any other value keeps it in the lead's."},
+		{key: Proactive, reach: notProject, doc: "The model works on by itself whenever nothing is pending."},
+		{key: ProactiveTick, kind: count, reach: notProject, doc: "The quiet time before the model is asked whether to act or to sleep (60)."},
+		{key: UnattendedBudget, kind: amount, reach: notProject, doc: "What scheduled prompts and ticks may cost in a day, in all sessions together (5)."},
+		{key: UnattendedTurns, kind: count, reach: notProject, doc: "How many replies they may get in a day from models without a price (500)."},
+		{key: UnattendedPatience, kind: count, reach: notProject, doc: "How long their questions wait while you are away, before they are refused (180)."},
 		{key: Language, kind: text, reach: anyFile, doc: "The language of the model's replies."},
 		{key: BashOutputMax, kind: count, reach: anyFile, doc: "Characters of a command's output that the model sees (30000)."},
 		{key: PlansDirectory, kind: text, doc: "The folder of plan files (plans in rein's home)."},

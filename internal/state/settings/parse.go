@@ -135,6 +135,13 @@ func (p *parser) value(spec *spec, v *hujson.Value) error {
 			return p.fault(v, "%q must be a whole number from %d up, without quotes", spec.key, spec.least())
 		}
 		add("", n, v)
+	case amount:
+		digits, _ := literal(v, '0')
+		n, err := strconv.ParseFloat(digits, 64)
+		if err != nil || n <= 0 {
+			return p.fault(v, "%q must be a number above zero, without quotes", spec.key)
+		}
+		add("", n, v)
 	case text:
 		if spec.choices != nil && !slices.Contains(spec.choices, word) {
 			return p.fault(v, "%q must be one of: %s", spec.key, strings.Join(spec.choices, ", "))

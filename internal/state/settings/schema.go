@@ -34,6 +34,7 @@ func (s spec) schema() object {
 		boolean:   {"type": "boolean"},
 		text:      {"type": "string"},
 		count:     {"type": "integer", "minimum": s.least()},
+		amount:    {"type": "number", "exclusiveMinimum": 0},
 		list:      {"type": "array", "items": textSchema},
 		wholeList: {"type": []string{"array", "string"}, "items": textSchema},
 		table:     {"type": "object", "additionalProperties": object{"type": []string{"string", "number", "boolean"}}},
@@ -49,7 +50,7 @@ func (s spec) schema() object {
 
 // Reference returns the table of settings for the manual, in Markdown.
 func Reference() string {
-	kinds := map[kind]string{boolean: "boolean", text: "string", count: "integer", list: "list", wholeList: "list, whole", table: "object", records: "list",
+	kinds := map[kind]string{boolean: "boolean", text: "string", count: "integer", amount: "number", list: "list", wholeList: "list, whole", table: "object", records: "list",
 		members: "object", verbatim: "JSON"}
 	reaches := map[reach]string{trusted: "if trusted", anyFile: "yes", anyIfTrue: "`true`; else if trusted", anyIfFalse: "`false`; else if trusted",
 		lock: "yes", notProject: "no", managedOnly: "no, managed only"}

@@ -81,6 +81,9 @@ func (s *Settings) Bool(key Key, fallback bool) bool { return first(s, key, fall
 // Int returns a count, or zero.
 func (s *Settings) Int(key Key) int { return first(s, key, 0) }
 
+// Amount returns a number that may have a fraction, or zero.
+func (s *Settings) Amount(key Key) float64 { return first(s, key, 0.0) }
+
 // Text returns a string, or "".
 func (s *Settings) Text(key Key) string { return first(s, key, "") }
 

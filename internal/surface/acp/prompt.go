@@ -63,7 +63,7 @@ func (s *session) respond(ctx context.Context, ended rein.TurnEnded) (sdk.Prompt
 			return response, failure(codeAuthRequired, "%v", ended.Err)
 		}
 		return response, ended.Err
-	case event.MaxTurns, event.BudgetExhausted:
+	case event.MaxTurns, event.BudgetExhausted, event.DailyLimit:
 		response.StopReason = sdk.StopReasonMaxTurnRequests
 	case event.OutputLimit:
 		response.StopReason = sdk.StopReasonMaxTokens

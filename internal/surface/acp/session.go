@@ -95,7 +95,7 @@ func (s *session) idle() func() {
 			s.show(e)
 		}
 	})
-	var woken <-chan struct{}
+	woken := core.Due()
 	if !s.paused {
 		woken = core.Woken()
 	}

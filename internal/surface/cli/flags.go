@@ -119,6 +119,7 @@ func (f *runFlags) define(cmd *cobra.Command) {
 	in.list(&f.options.Betas, "betas", "Send these `NAMES` in the anthropic-beta header")
 	in.text(&f.options.Verify, "verify", "Send the model back to work while `CMD` fails")
 	in.flag(&f.options.VerifyAgent, "verify-agent", "", "Have another agent try to refute \"done\"")
+	in.flag(&f.options.Proactive, "proactive", "", "Work on alone when nothing is pending")
 	flags.IntVar(&f.options.MaxTurns, in.add("max-turns"), 0, "Stop after `N` replies of the model")
 	flags.Float64Var(&f.options.MaxBudgetUSD, in.add("max-budget-usd"), 0, "Stop once the run has cost `USD`")
 

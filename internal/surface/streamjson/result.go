@@ -121,7 +121,7 @@ func subtypeOf(stop event.Stop) string {
 		return "error_max_turns"
 	case event.BadOutput:
 		return "error_max_structured_output_retries"
-	case event.BudgetExhausted:
+	case event.BudgetExhausted, event.DailyLimit:
 		return "error_max_budget_usd"
 	}
 	return "error_during_execution"

@@ -64,7 +64,7 @@ func (a *app) run(ctx context.Context) error {
 func (a *app) idle(ctx context.Context) {
 	a.forgetPolicy()
 	a.screen.Ready()
-	var woken <-chan struct{}
+	woken := a.Session().Due()
 	if !a.paused {
 		woken = a.Session().Woken()
 	}
@@ -177,7 +177,7 @@ type turnStarter func(context.Context) iter.Seq[rein.Event]
 // converse runs a turn, and goes on past each limit that the user lifts.
 func (a *app) converse(ctx context.Context, start turnStarter) {
 	ended := a.turn(ctx, "", start)
-	for (ended.Stop == event.BudgetExhausted || ended.Stop == event.MaxTurns) && a.liftLimit(ctx, ended) {
+	for (ended.Stop == event.BudgetExhausted || ended.Stop == event.MaxTurns) && !ended.Unattended && a.liftLimit(ctx, ended) {
 		ended = a.turn(ctx, "", a.Session().Proceed)
 	}
 	if ended.Local {

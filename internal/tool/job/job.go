@@ -53,6 +53,9 @@ type Registry struct {
 	changed chan struct{}
 	// woken is closed when a message for the model joins the news, and is nil while one is there.
 	woken chan struct{}
+	// ringing wakes without a message.
+	ringing bool
+	started int
 }
 
 type running struct {
@@ -68,7 +71,7 @@ func (r *Registry) Start(job Job, work func(ctx context.Context) (status, summar
 	ctx, cancel := context.WithCancel(context.Background())
 	run := &running{job, cancel, make(chan struct{})}
 	r.mu.Lock()
-	r.running = append(r.running, run)
+	r.running, r.started = append(r.running, run), r.started+1
 	r.news = append(r.news, event.JobStarted{ID: job.ID, Kind: job.Kind, CallID: job.CallID, Description: job.Description})
 	r.mu.Unlock()
 
@@ -107,6 +110,26 @@ func (r *Registry) Post(block message.Block) {
 
 func (r *Registry) post(block message.Block) {
 	r.news = append(r.news, event.UserMessage{Blocks: []message.Block{block}, Injected: true})
+	r.wake()
+}
+
+// Ring closes the channels of [Registry.Woken] for as long as it is on, for work that is no message yet.
+func (r *Registry) Ring(on bool) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if r.ringing = on; on {
+		r.wake()
+	}
+}
+
+// Started counts the jobs so far.
+func (r *Registry) Started() int {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return r.started
+}
+
+func (r *Registry) wake() {
 	if r.woken != nil {
 		close(r.woken)
 		r.woken = nil
@@ -155,7 +178,7 @@ func (r *Registry) hasMessage() bool {
 func (r *Registry) Woken() <-chan struct{} {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if r.hasMessage() {
+	if r.ringing || r.hasMessage() {
 		closed := make(chan struct{})
 		close(closed)
 		return closed

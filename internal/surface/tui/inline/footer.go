@@ -67,6 +67,15 @@ func facts(look feed.Look, status rein.Status) []string {
 	if len(status.Agents) > 0 {
 		facts = append(facts, look.Paint(style.Accent, feed.Count(len(status.Agents), "agent")))
 	}
+	if len(status.Schedules) > 0 {
+		facts = append(facts, look.Paint(style.Accent, fmt.Sprintf("%d scheduled", len(status.Schedules))))
+	}
+	if status.Proactive {
+		facts = append(facts, look.Paint(style.Accent, "proactive"))
+	}
+	if status.Paused != "" {
+		facts = append(facts, look.Paint(style.Warning, "paused"))
+	}
 	return facts
 }
 

@@ -92,6 +92,7 @@ func (m *model) handle(msg tea.Msg, now time.Time) tea.Cmd {
 		return m.show(msg, now)
 	case tea.KeyPressMsg, tea.PasteMsg:
 		m.lastKey = now
+		m.setPresent(true)
 		return m.input(msg, now)
 	case tea.WindowSizeMsg:
 		width, height := m.width, m.height
@@ -106,8 +107,10 @@ func (m *model) handle(msg tea.Msg, now time.Time) tea.Cmd {
 		}
 	case tea.FocusMsg:
 		m.blurred = false
+		m.setPresent(true)
 	case tea.BlurMsg:
 		m.blurred = true
+		m.setPresent(false)
 	case tea.ResumeMsg:
 		m.suspending = false
 	default:
@@ -116,10 +119,17 @@ func (m *model) handle(msg tea.Msg, now time.Time) tea.Cmd {
 	return nil
 }
 
+func (m *model) setPresent(present bool) {
+	if session := m.host.Session(); session != nil {
+		session.SetPresent(present)
+	}
+}
+
 func (m *model) show(e rein.Event, now time.Time) tea.Cmd {
 	m.feed.Show(e, now)
 	const awayAfter = 30 * time.Second
-	if ended, ok := e.(rein.TurnEnded); ok && (m.blurred || now.Sub(m.lastKey) > awayAfter && ended.Duration > awayAfter) {
+	// Routine work is no reason to call the user back.
+	if ended, ok := e.(rein.TurnEnded); ok && (!ended.Unattended || ended.Err != nil) && (m.blurred || now.Sub(m.lastKey) > awayAfter && ended.Duration > awayAfter) {
 		return m.notify("rein has finished")
 	}
 	return nil
