@@ -249,7 +249,7 @@ func TestCron(t *testing.T) {
 	inBubble(t, "a durable one needs approval, and obeys a rule for its file", func(t *testing.T) {
 		for want, options := range map[string]rein.Options{
 			"no rule allows CronCreate": {PermissionMode: "acceptEdits"},
-			"cannot be changed":         {PermissionMode: "bypassPermissions", DisallowedTools: []string{"Edit(.claude/**)"}},
+			"cannot be changed":         {AllowedTools: []string{"CronCreate"}, DisallowedTools: []string{"Edit(.claude/**)"}},
 			"plan mode":                 {PermissionMode: "plan", AllowedTools: []string{"CronCreate"}},
 		} {
 			c := openClocked(t, options)

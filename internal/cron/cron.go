@@ -35,7 +35,7 @@ func Parse(text string) (Expr, error) {
 	if len(text) > maxBytes {
 		return Expr{}, fmt.Errorf("a cron expression may have %d bytes", maxBytes)
 	}
-	parts := strings.Fields(strings.ToLower(text))
+	parts := strings.Fields(text)
 	if len(parts) != 5 {
 		return Expr{}, fmt.Errorf(`%q has %d fields: give the 5 of "minute hour day month weekday", as in "30 9 * * 1-5"`, text, len(parts))
 	}
@@ -87,7 +87,7 @@ func (f field) parse(item string) (set uint64, err error) {
 }
 
 func (f field) value(text string) (int, error) {
-	if i := slices.Index(strings.Fields(f.words), text); i >= 0 {
+	if i := slices.Index(strings.Fields(f.words), strings.ToLower(text)); i >= 0 {
 		return f.low + i, nil
 	}
 	n, err := strconv.Atoi(text)

@@ -286,7 +286,11 @@ func (f *Feed) endTurn(e rein.TurnEnded, now time.Time) {
 		a.byUser = false // It may have been moved to the background.
 	}
 	switch e.Stop {
-	case event.Completed, event.BudgetExhausted, event.MaxTurns: // A question follows a limit.
+	case event.Completed:
+	case event.BudgetExhausted, event.MaxTurns:
+		if e.Unattended { // Otherwise a question follows.
+			f.Add(Failure(e.Err))
+		}
 	case event.AbortedStream, event.AbortedTools:
 		f.Add(Warning("Interrupted."))
 	default:
