@@ -79,7 +79,8 @@ func (s *Session) openSchedule(_ context.Context, loaded *setup.Setup, options O
 	if !options.NoTranscript {
 		host.Path = loaded.Home.Schedule(s.id)
 	}
-	if s.stored.ID == s.id && host.Path != "" && s.whyUnscheduled() == nil {
+	// A session that has had only commands has no transcript, and comes back by its id.
+	if (s.stored.ID == s.id || options.SessionID != "") && host.Path != "" && s.whyUnscheduled() == nil {
 		var err error
 		if own, err = schedule.LoadOwn(host.Path); err != nil {
 			s.notice(fmt.Sprintf("The session's scheduled prompts do not run: %v.", err))

@@ -46,8 +46,13 @@ func (c *Conversation) status(arguments) (any, error) {
 		agents = append(agents, object{"task_id": a.ID, "tool_use_id": a.CallID, "type": a.Type, "description": a.Description, "model": a.Model,
 			"step": a.Step, "calls": a.Calls, "cost_usd": a.CostUSD, "background": a.Background})
 	}
+	schedules := []object{}
+	for _, e := range s.Schedules {
+		schedules = append(schedules, object{"id": e.ID, "prompt": e.Prompt, "when": e.When, "next": e.Next, "durable": e.Durable})
+	}
 	return object{"model": s.Model, "effort": s.Effort, "mode": s.Mode, "modes": s.Modes, "name": s.Name, "cwd": s.Dir, "sandboxed": s.Sandboxed,
-		"context_tokens": s.ContextTokens, "window": s.Window, "cost_usd": s.CostUSD, "budget_usd": s.BudgetUSD, "tasks": tasks, "jobs": jobs, "agents": agents}, nil
+		"context_tokens": s.ContextTokens, "window": s.Window, "cost_usd": s.CostUSD, "budget_usd": s.BudgetUSD, "tasks": tasks, "jobs": jobs, "agents": agents,
+		"schedules": schedules, "proactive": s.Proactive, "paused": s.Paused}, nil
 }
 
 func (c *Conversation) contextUsage(arguments) (any, error) {

@@ -29,6 +29,8 @@ type live struct {
 	session *rein.Session
 	state   string
 	inTurn  bool
+	// wasAttended is what the session was last told of its watchers.
+	wasAttended bool
 	// jobs is the message that lists them, or nil if none runs.
 	jobs      json.RawMessage
 	questions []question
@@ -62,6 +64,7 @@ func (s *session) load() (*live, error) {
 		s.mu.Lock()
 		defer s.mu.Unlock()
 		l.session, s.active = session, time.Now()
+		s.tellPresence()
 		s.changed()
 		return l, nil
 	case <-l.done:
@@ -166,7 +169,7 @@ func (s *session) idleSince() (time.Time, bool) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	l := s.live
-	return s.active, l != nil && l.session != nil && l.state == idle && len(l.requests) == 0 && (s.isInterrupted || !s.hasWork())
+	return s.active, l != nil && l.session != nil && l.state == idle && len(l.requests) == 0 && (s.isInterrupted || !s.hasWork()) && !l.worksAlone()
 }
 
 func (s *session) unloadIfIdle() {
@@ -194,5 +197,6 @@ func (s *session) close(*call) (any, error) {
 	s.use.Lock()
 	defer s.use.Unlock()
 	s.unload()
+	s.forgetScheduled()
 	return s.summary(), nil
 }

@@ -117,7 +117,9 @@ func (s *Server) Serve(ctx context.Context) error {
 	var stop context.CancelFunc
 	s.life, stop = context.WithCancel(ctx)
 	defer stop()
+	scheduled := s.findScheduled()
 	s.restore()
+	s.spawn(func() { s.reopen(scheduled) })
 	s.spawn(s.announce)
 	s.spawn(func() { s.every(time.Second/4, s.dropRevoked) })
 	s.spawn(func() { s.every(time.Second, s.tend) })

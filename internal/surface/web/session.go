@@ -34,6 +34,8 @@ type session struct {
 	// and saving while its work is written, of which saved is a digest.
 	use, reading, saving sync.Mutex
 	saved                string
+	// scheduled is like saved, for the file that has the next server load it.
+	scheduled string
 
 	mu sync.Mutex
 	// live is nil unless it is loaded.
@@ -173,6 +175,7 @@ func (s *session) watch(c *client, epoch string, seq uint64) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.watchers[c] = true
+	s.tellPresence()
 	missed, isWhole := s.journal.after(seq)
 	wasRewound := slices.ContainsFunc(missed, func(e entry) bool { return e.kind == "system/conversation_rewound" })
 	if epoch != s.journal.epoch || !isWhole || wasRewound {
@@ -188,6 +191,7 @@ func (s *session) unwatch(c *client) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	delete(s.watchers, c)
+	s.tellPresence()
 }
 
 // isAttended reports whether a person looks at the session. It is called with mu held.

@@ -184,6 +184,7 @@ func (s *Server) tend() {
 		}
 		isFollowed := len(known.watchers) > 0 || known.isElsewhere
 		known.mu.Unlock()
+		known.keepScheduled()
 		if since, isIdle := known.idleSince(); isIdle && time.Since(since) > s.config.Idle {
 			s.spawn(func() { known.unloadIfIdle() })
 		} else if isFollowed {

@@ -132,7 +132,7 @@ func (s *Server) carryOut(c *client, o order) (object, error) {
 	case "ping":
 		return nil, nil
 	case "presence":
-		c.isFocused.Store(o.Focused)
+		c.setFocus(o.Focused)
 		return nil, nil
 	case "watch", "unwatch", "send":
 	default:

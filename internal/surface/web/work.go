@@ -88,6 +88,7 @@ func (s *session) currentWork() (w work, digest string) {
 
 // keepWork is saveWork where nobody waits for the outcome.
 func (s *session) keepWork() {
+	s.keepScheduled()
 	if err := s.saveWork(); err != nil && !errors.Is(err, errStopping) {
 		s.warn(fmt.Sprintf("what it has yet to do cannot be stored: %v.", err))
 	}
@@ -106,6 +107,8 @@ func (s *Server) restore() {
 			s.config.Warn(fmt.Sprintf("The unfinished work in %s is left aside: %v.", path, err))
 		case !slices.Contains(s.config.Folders, w.Folder):
 			s.config.Warn(fmt.Sprintf("Session %s has unfinished work, which waits for a server with --folder %s.", id, w.Folder))
+		case len(w.Prompts) == 0 && s.sessionIn(w.Folder, id).scheduled != "":
+			_ = os.Remove(path) // It was at work alone, and its schedule goes on.
 		default:
 			s.sessionIn(w.Folder, id).hold(w, entry)
 		}
