@@ -52,9 +52,9 @@ func TestTerminalTicksKnowTheFocusAndTheCache(t *testing.T) {
 	term.until("the first request", func() bool { return len(term.model.Requests()) == 1 })
 	term.send("\x1b[O")
 	release()
-	term.finished("prompt cache expires")
+	term.finished("Sleep 4m")
 	has(t, term.model.Requests()[1], []string{"The user is away", "270 seconds"})
 	term.ask("Again", "Awake.")
-	term.finished("Sleeping for 1h")
-	has(t, term.model.Requests()[3], []string{"The user is present"})
+	term.finished("Sleep 1h")
+	has(t, term.model.Requests()[3], []string{"The user is present", "prompt cache expires"})
 }

@@ -141,22 +141,27 @@ func (s *Scheduler) fitToCache(wake time.Time) time.Time {
 	return wake
 }
 
+// endOfSleep returns when one that starts now would end, and whether that is early for the cache's sake.
+func (s *Scheduler) endOfSleep(seconds float64) (wake time.Time, isCut bool) {
+	const shortest = 30 * time.Second
+	wanted := now().Add(clamp(seconds, min(shortest, s.host.Settings().Tick), maxSleep))
+	wake = s.fitToCache(wanted)
+	return wake, wake.Before(wanted)
+}
+
 // sleep sets the next tick, and returns what the model is told.
 func (s *Scheduler) sleep(seconds float64) (string, time.Time, error) {
-	const shortest = 30 * time.Second
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if !s.isProactive() {
 		return "", time.Time{}, errors.New("proactive mode is off, so no tick would wake you. End your turn, or use ScheduleWakeup")
 	}
-	t := now()
-	wanted := t.Add(clamp(seconds, min(shortest, s.host.Settings().Tick), maxSleep))
-	s.ticks.wake = s.fitToCache(wanted)
-	text := "Sleeping for " + schedule.Span(s.ticks.wake.Sub(t))
-	if s.ticks.wake.Before(wanted) {
+	wake, isCut := s.endOfSleep(seconds)
+	text := "Sleeping for " + schedule.Span(time.Until(wake))
+	if s.ticks.wake = wake; isCut {
 		text += ", so as to wake before the prompt cache expires"
 	}
-	return text + ".", s.ticks.wake, nil
+	return text + ".", wake, nil
 }
 
 func clamp(seconds float64, least, most time.Duration) time.Duration {

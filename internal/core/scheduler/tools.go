@@ -243,7 +243,8 @@ type sleepInput struct {
 }
 
 func (s *Scheduler) prepareSleep(in sleepInput) (tool.Call, error) {
-	return sessionCall(schedule.Span(clamp(in.Seconds, 0, maxSleep)), func() tool.Result {
+	end, _ := s.endOfSleep(in.Seconds)
+	return sessionCall(schedule.Span(time.Until(end)), func() tool.Result {
 		text, wake, err := s.sleep(in.Seconds)
 		if err != nil {
 			return tool.Failf("%v.", err)
