@@ -65,8 +65,8 @@ type homeTurn struct {
 	watched map[string]func(watch)
 }
 
-// handlers returns the answers to a process, and what ends those that wait.
-func (p *process) handlers(s *Session, given orders) (map[string]link.Handler, func()) {
+// connect returns the connection that answers a process.
+func (p *process) connect(s *Session, given orders) *link.Conn {
 	talks, hangUp := context.WithCancel(s.open)
 	current := sync.OnceValue(func() *homeTurn {
 		select {
@@ -79,28 +79,33 @@ func (p *process) handlers(s *Session, given orders) (map[string]link.Handler, f
 			return nil
 		}
 	})
-	return map[string]link.Handler{
-		"orders": link.Handle(func(any) (orders, error) { return given, nil }),
-		"joined": link.Handle(func(why string) (_ any, err error) {
+	conn := link.Lead(map[string]link.Handler{
+		"orders": link.Answer(func(any) (orders, error) { return given, nil }),
+		"joined": link.Answer(func(why string) (_ any, err error) {
 			if why != "" {
 				err = errors.New(why)
 			}
 			p.joined <- err
 			return nil, nil
 		}),
-		"ended":   link.Handle(func(last ending) (any, error) { p.ended = &last; return nil, nil }),
-		"event":   during(current, (*homeTurn).record),
+		"ended":   link.Answer(func(last ending) (any, error) { p.ended = &last; return nil, nil }),
 		"update":  during(current, (*homeTurn).update),
 		"judge":   during(current, (*homeTurn).judge),
 		"fire":    during(current, (*homeTurn).fire),
 		"host":    during(current, func(t *homeTurn, host string) (bool, error) { return t.askHost(t.ctx, host), nil }),
 		"watch":   during(current, (*homeTurn).beginWatch),
 		"watched": during(current, (*homeTurn).endWatch),
-	}, hangUp
+	}, func(e Event) {
+		if t := current(); t != nil {
+			t.record(e)
+		}
+	})
+	context.AfterFunc(conn.Life, hangUp)
+	return conn
 }
 
 func during[In, Out any](current func() *homeTurn, answer func(*homeTurn, In) (Out, error)) link.Handler {
-	return link.Handle(func(in In) (out Out, _ error) {
+	return link.Answer(func(in In) (out Out, _ error) {
 		if t := current(); t != nil {
 			return answer(t, in)
 		}
@@ -109,11 +114,8 @@ func during[In, Out any](current func() *homeTurn, answer func(*homeTurn, In) (O
 }
 
 // record makes one of the process's events the agent's own, and books its cost.
-func (t *homeTurn) record(packed link.Event) (any, error) {
-	e := packed.Unpack()
+func (t *homeTurn) record(e Event) {
 	switch e := e.(type) {
-	case nil:
-		return nil, nil
 	case ReplyStarted:
 		t.model = e.Model
 	case ReplyEnded:
@@ -124,7 +126,6 @@ func (t *homeTurn) record(packed link.Event) (any, error) {
 		t.agent.Ledger.Book(event.Spend{Model: e.Model, Usage: e.Usage, CostUSD: e.CostUSD}, 0)
 	}
 	t.emit(e)
-	return nil, nil
 }
 
 func (t *homeTurn) update(any) (update, error) {
@@ -184,7 +185,7 @@ func (t *homeTurn) beginWatch(w watch) (any, error) {
 		select {
 		case ended := <-outcome:
 			return tool.Result{IsError: ended.IsError, Details: ended}
-		case <-t.team.process.tree.Done():
+		case <-t.team.process.Exited():
 			return tool.Result{IsError: true}
 		}
 	}

@@ -8,7 +8,6 @@ import (
 	"os/exec"
 	"runtime/debug"
 	"slices"
-	"strings"
 	"sync"
 	"time"
 
@@ -18,8 +17,6 @@ import (
 	"github.com/rein/rein/internal/extension/mcp"
 	"github.com/rein/rein/internal/extension/mcp/config"
 	"github.com/rein/rein/internal/link"
-	"github.com/rein/rein/internal/plain"
-	"github.com/rein/rein/internal/proc"
 	"github.com/rein/rein/internal/provider"
 	"github.com/rein/rein/internal/setup"
 	"github.com/rein/rein/internal/state/settings"
@@ -54,14 +51,11 @@ type orders struct {
 
 // A process is a teammate's, as the lead's side sees it.
 type process struct {
-	tree *proc.Tree
-	// joined gets nil once it is in the team, or why it will not be. served is closed
-	// when it has no more to say, and ended and err are then set.
+	*link.Process
+	// joined gets nil once it is in the team, or why it will not be.
 	joined chan error
-	served chan struct{}
-	ended  *ending
-	err    error
-	stderr firstBytes
+	// ended is set if it has said how its work ended.
+	ended *ending
 	// watches are the checkpoints around its calls.
 	watches sync.WaitGroup
 	// turn gets the assignment's own, which all but the orders wait for.
@@ -72,15 +66,6 @@ type process struct {
 type ending struct {
 	Stop      event.Stop
 	Text, Err string
-}
-
-// firstBytes keeps the start of what it is given, where a crash says its cause.
-type firstBytes struct{ strings.Builder }
-
-func (b *firstBytes) Write(p []byte) (int, error) {
-	const most = 2000
-	b.Builder.Write(p[:min(len(p), most-b.Len())])
-	return len(p), nil
 }
 
 // wantsProcess reports whether a teammate is to have one. If it would then lack
@@ -139,40 +124,18 @@ func (s *Session) startProcess(ctx context.Context, loaded *setup.Setup) error {
 	if err != nil {
 		return err
 	}
-	requests, theirOut, err := os.Pipe()
-	if err != nil {
+	p := &process{joined: make(chan error, 1), turn: make(chan *homeTurn, 1)}
+	cmd := exec.Command(program, "team", "work", s.assignment.team.Name, s.assignment.Name) // The names are for ps.
+	cmd.Dir, cmd.Env = loaded.Root, loaded.Flags.Env
+	if p.Process, err = link.Spawn(cmd, p.connect(s, s.orders(loaded))); err != nil {
 		return err
 	}
-	defer theirOut.Close()
-	theirIn, answers, err := os.Pipe()
-	if err != nil {
-		return errors.Join(err, requests.Close())
-	}
-	defer theirIn.Close()
-	p := &process{joined: make(chan error, 1), served: make(chan struct{}), turn: make(chan *homeTurn, 1)}
-	cmd := exec.Command(program, "team", "work", s.assignment.team.Name, s.assignment.Name) // The names are for ps.
-	cmd.Dir, cmd.Env, cmd.Stdin, cmd.Stdout, cmd.Stderr = loaded.Root, loaded.Flags.Env, theirIn, theirOut, &p.stderr
-	if p.tree, err = proc.Start(cmd); err != nil {
-		return errors.Join(err, requests.Close(), answers.Close())
-	}
-	theirOut.Close()
 	s.team.process = p
-	handlers, ended := p.handlers(s, s.orders(loaded))
-	go func() {
-		defer close(p.served)
-		p.err = link.Serve(requests, answers, handlers, ended)
-	}()
-	s.cleanups = append(s.cleanups, func() error {
-		answers.Close()
-		p.tree.Stop(leaveGrace)
-		requests.Close()
-		<-p.served
-		return nil
-	})
+	s.cleanups = append(s.cleanups, func() error { p.Stop(); return nil })
 	select {
 	case err := <-p.joined:
 		return err
-	case <-p.served:
+	case <-p.Life.Done():
 		if len(p.joined) > 0 {
 			return <-p.joined
 		}
@@ -185,29 +148,16 @@ func (s *Session) startProcess(ctx context.Context, loaded *setup.Setup) error {
 }
 
 // failure says why a process has stopped talking.
-func (p *process) failure() error {
-	p.tree.Stop(leaveGrace)
-	var said string
-	if code := p.tree.ExitCode(); code >= 0 { // Only then has all of it been copied.
-		said = p.stderr.String()
-	}
-	if p.err != nil {
-		said = p.err.Error()
-	}
-	return errors.New(strings.TrimSuffix(fmt.Sprintf("its process ended with status %d: %s", p.tree.ExitCode(), plain.Line(said, 500)), ": "))
-}
+func (p *process) failure() error { return fmt.Errorf("its process has ended: %w", p.Lost()) }
 
 // attend is a teammate's work on the lead's side.
 func (p *process) attend(ctx context.Context, emit func(Event)) TurnEnded {
 	p.turn <- &homeTurn{ctx: ctx, emit: emit}
 	select {
-	case <-p.served:
+	case <-p.Life.Done():
 	case <-ctx.Done():
 	}
-	p.tree.Stop(leaveGrace) // Even one that has been killed may leave commands behind.
-	select {
-	case <-p.served:
-	case <-time.After(leaveGrace):
+	if !p.Dismiss(leaveGrace) {
 		return TurnEnded{Err: errors.New("its process cannot be ended")}
 	}
 	switch p.watches.Wait(); {

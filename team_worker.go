@@ -49,10 +49,11 @@ func openWorker(ctx context.Context, line *link.Line) (s *Session, err error) {
 		PermissionMode: string(permission.Default), SystemPrompt: new(""), NoTranscript: true,
 	}, &worker{Line: line, orders: given})
 	if err != nil {
-		return nil, errors.Join(err, line.Tell("joined", err.Error()))
+		_, untold := link.Ask[any](ctx, line, "joined", err.Error())
+		return nil, errors.Join(err, untold)
 	}
 	line.Work = s.workForLead
-	_ = line.Tell("joined", "") // If the line is cut, the work ends at once.
+	_, _ = link.Ask[any](ctx, line, "joined", "") // If the line is cut, the work ends at once.
 	return s, nil
 }
 
@@ -92,10 +93,8 @@ func (s *Session) workForLead(ctx context.Context) {
 	for range s.stream(ctx, func(ctx context.Context, own func(Event)) { //nolint:revive // The events go to the lead as they are emitted.
 		emit := func(e Event) {
 			own(e)
-			if packed := link.Pack(e); packed != (link.Event{}) {
-				if err := w.Tell("event", packed); err != nil { // What the lead cannot book must not be spent.
-					w.stop(err)
-				}
+			if err := w.Tell(e); err != nil { // What the lead cannot book must not be spent.
+				w.stop(err)
 			}
 		}
 		s.emit.Store(&emit)
@@ -108,7 +107,7 @@ func (s *Session) workForLead(ctx context.Context) {
 	if last.Err != nil {
 		ended.Err = last.Err.Error()
 	}
-	_ = w.Tell("ended", ended) // A lead that has gone needs no word.
+	_, _ = link.Ask[any](context.WithoutCancel(ctx), w.Line, "ended", ended) // A lead that has gone needs no word.
 }
 
 // followLead takes up the lead's spending, and returns what it has for the model.

@@ -2,9 +2,9 @@ package link
 
 import "github.com/rein/rein/internal/event"
 
-// An Event carries one of those that a teammate's transcript, its cost or its
+// A packedEvent carries one of those that a teammate's transcript, its cost or its
 // watchers need. The zero value carries none.
-type Event struct {
+type packedEvent struct {
 	UserMessage    *event.UserMessage    `json:",omitempty"`
 	ReplyStarted   *event.ReplyStarted   `json:",omitempty"`
 	BlockEnded     *event.BlockEnded     `json:",omitempty"`
@@ -16,9 +16,8 @@ type Event struct {
 	Notice         *event.Notice         `json:",omitempty"`
 }
 
-// Pack returns an event as it is sent.
-func Pack(e event.Event) Event {
-	return Event{as[event.UserMessage](e), as[event.ReplyStarted](e), as[event.BlockEnded](e), as[event.ReplyEnded](e), as[event.ReplyWithdrawn](e),
+func pack(e event.Event) packedEvent {
+	return packedEvent{as[event.UserMessage](e), as[event.ReplyStarted](e), as[event.BlockEnded](e), as[event.ReplyEnded](e), as[event.ReplyWithdrawn](e),
 		as[event.CallDecided](e), as[event.CallEnded](e), as[event.SideRequest](e), as[event.Notice](e)}
 }
 
@@ -29,8 +28,8 @@ func as[E event.Event](e event.Event) *E {
 	return nil
 }
 
-// Unpack returns the event, or nil.
-func (p Event) Unpack() event.Event {
+// unpack returns the event, or nil.
+func (p packedEvent) unpack() event.Event {
 	for _, e := range []event.Event{value(p.UserMessage), value(p.ReplyStarted), value(p.BlockEnded), value(p.ReplyEnded), value(p.ReplyWithdrawn),
 		value(p.CallDecided), value(p.CallEnded), value(p.SideRequest), value(p.Notice)} {
 		if e != nil {

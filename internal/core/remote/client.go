@@ -15,6 +15,7 @@ import (
 
 	"github.com/rein/rein/internal/core/agent"
 	"github.com/rein/rein/internal/git"
+	"github.com/rein/rein/internal/link"
 	"github.com/rein/rein/internal/message"
 	"github.com/rein/rein/internal/plain"
 	"github.com/rein/rein/internal/safety/permission"
@@ -47,7 +48,7 @@ type Client struct {
 	// Touched hears of each file that a tool has read or written.
 	Touched func(path string)
 
-	process *Process
+	process *link.Process
 	agent   *agent.Agent
 	// turn is the one that runs, if any does.
 	turn atomic.Pointer[turn]
@@ -69,7 +70,7 @@ func Dial(ctx context.Context, config Config) (_ *Client, err error) {
 		return nil, err
 	}
 	c := &Client{file: filepath.Join(scratch, "bundle")}
-	if c.process, err = Spawn(config.Command, NewConn(c.handlers(), c.hear, max(startPatience, config.Patience))); err != nil {
+	if c.process, err = link.Spawn(config.Command, link.NewConn(c.handlers(), c.hear, max(startPatience, config.Patience))); err != nil {
 		return nil, errors.Join(err, os.RemoveAll(scratch))
 	}
 	if err = c.greet(ctx, config); err == nil {

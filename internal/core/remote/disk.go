@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"path/filepath"
 
+	"github.com/rein/rein/internal/link"
 	"github.com/rein/rein/internal/safety/permission"
 )
 
@@ -24,13 +25,13 @@ type (
 
 // A farDisk is the worker's [permission.Disk]. A question that fails ends the
 // connection, so no call runs on an answer that was made up.
-type farDisk struct{ *Conn }
+type farDisk struct{ *link.Conn }
 
 func (d farDisk) ask(op, path string, flag bool) (answer diskAnswer) {
 	ctx, cancel := context.WithTimeout(d.Life, startPatience)
 	defer cancel()
 	if err := d.Call(ctx, askDisk, diskQuery{op, path, flag}, &answer); err != nil {
-		d.end(fmt.Errorf("its files cannot be looked at: %w", err))
+		d.End(fmt.Errorf("its files cannot be looked at: %w", err))
 	}
 	return answer
 }

@@ -15,6 +15,7 @@ import (
 
 	"github.com/rein/rein/internal/core/agent"
 	"github.com/rein/rein/internal/event"
+	"github.com/rein/rein/internal/link"
 	"github.com/rein/rein/internal/message"
 	"github.com/rein/rein/internal/provider"
 	"github.com/rein/rein/internal/safety/permission"
@@ -27,7 +28,7 @@ type Link struct {
 	Dir        string
 	Env, Tools []string
 
-	conn    *Conn
+	conn    *link.Conn
 	opening opening
 	tools   atomic.Pointer[tool.Pool]
 	// hider is nil until home has sent its rules, which it does before any call runs.
@@ -45,8 +46,8 @@ type linkKey struct{}
 // Linked returns the link of a worker's session, or nil. It travels in the
 // context of rein.Open, so that it is no part of the Go API.
 func Linked(ctx context.Context) *Link {
-	link, _ := ctx.Value(linkKey{}).(*Link)
-	return link
+	l, _ := ctx.Value(linkKey{}).(*Link)
+	return l
 }
 
 // Models returns home's models, which need no key here.

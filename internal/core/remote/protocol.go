@@ -1,3 +1,6 @@
+// Package remote runs an agent's loop in another rein, which a command starts and
+// which speaks stream-json on its standard streams. The model, the gate and the hooks
+// stay at home, and the worker comes back for them. docs/remote.md describes the protocol.
 package remote
 
 import (
@@ -187,3 +190,5 @@ type stopping struct {
 
 // A word is what hooks have said.
 type word struct{ Context, Halt string }
+
+type object = map[string]any

@@ -14,6 +14,7 @@ import (
 
 	"github.com/rein/rein/internal/core/agent"
 	"github.com/rein/rein/internal/event"
+	"github.com/rein/rein/internal/link"
 	"github.com/rein/rein/internal/message"
 	"github.com/rein/rein/internal/safety/effect"
 	"github.com/rein/rein/internal/tool"
@@ -92,8 +93,8 @@ func (c *Client) during(use func(*turn)) {
 }
 
 // inTurn returns the handler of a request that only a running turn may make.
-func inTurn[In, Out any](c *Client, answer func(context.Context, *turn, In) (Out, error)) Handler {
-	return Handle(func(ctx context.Context, in In) (out Out, err error) {
+func inTurn[In, Out any](c *Client, answer func(context.Context, *turn, In) (Out, error)) link.Handler {
+	return link.Handle(func(ctx context.Context, in In) (out Out, err error) {
 		ctx, cancel := context.WithCancel(ctx)
 		defer cancel()
 		err = errors.New("the turn is over")
@@ -107,8 +108,8 @@ func inTurn[In, Out any](c *Client, answer func(context.Context, *turn, In) (Out
 	})
 }
 
-func (c *Client) handlers() map[string]Handler {
-	return map[string]Handler{
+func (c *Client) handlers() map[string]link.Handler {
+	return map[string]link.Handler{
 		askModel:       inTurn(c, c.relay),
 		askInbox:       inTurn(c, c.drain),
 		"can_use_tool": inTurn(c, c.judge),

@@ -16,6 +16,7 @@ import (
 	"github.com/gofrs/flock"
 
 	"github.com/rein/rein/internal/environ"
+	"github.com/rein/rein/internal/link"
 	"github.com/rein/rein/internal/safety/permission"
 	"github.com/rein/rein/internal/state/bundle"
 	"github.com/rein/rein/internal/version"
@@ -29,7 +30,7 @@ type Conversation interface {
 
 // A worker is the far end: a folder, a checkout in it, and one conversation.
 type worker struct {
-	conn     *Conn
+	conn     *link.Conn
 	env      environ.Env
 	converse func(*Link) Conversation
 	// link is set once the conversation runs.
@@ -49,16 +50,16 @@ type worker struct {
 // It then ends the conversation, and removes its folder unless that holds work which home lacks.
 func Serve(ctx context.Context, in io.Reader, out io.Writer, env environ.Env, converse func(*Link) Conversation) error {
 	w := &worker{env: env, converse: converse}
-	w.conn = NewConn(map[string]Handler{
-		askHello:   Handle(w.hello),
+	w.conn = link.NewConn(map[string]link.Handler{
+		askHello:   link.Handle(w.hello),
 		askPut:     inOrder(w, func(_ context.Context, p piece) (nothing, error) { return nothing{}, writePiece(w.file(), p) }),
 		askUnpack:  inOrder(w, w.unpack),
 		askOpen:    inOrder(w, w.open),
 		askPack:    inOrder(w, w.pack),
 		askGet:     inOrder(w, func(_ context.Context, p piece) (piece, error) { return readPiece(w.file(), p.Offset) }),
 		askHave:    inOrder(w, w.have),
-		askDisk:    Handle(answerDisk),
-		askPrepare: Handle(func(_ context.Context, in preparing) (description, error) { return w.link.Load().prepare(in) }),
+		askDisk:    link.Handle(answerDisk),
+		askPrepare: link.Handle(func(_ context.Context, in preparing) (description, error) { return w.link.Load().prepare(in) }),
 	}, w.hear, startPatience)
 	w.conn.Start(in, out)
 	select {
@@ -68,7 +69,7 @@ func Serve(ctx context.Context, in io.Reader, out io.Writer, env environ.Env, co
 	w.conn.Close(context.Cause(ctx))
 	w.running.Wait()
 	err := w.leave(context.WithoutCancel(ctx))
-	if why := context.Cause(w.conn.Life); !errors.Is(why, errHungUp) {
+	if why := context.Cause(w.conn.Life); !errors.Is(why, link.ErrHungUp) {
 		return errors.Join(why, err)
 	}
 	return err
@@ -76,8 +77,8 @@ func Serve(ctx context.Context, in io.Reader, out io.Writer, env environ.Env, co
 
 var errOrder = errors.New("the request comes out of order")
 
-func inOrder[In, Out any](w *worker, answer func(context.Context, In) (Out, error)) Handler {
-	return Handle(func(ctx context.Context, in In) (out Out, err error) {
+func inOrder[In, Out any](w *worker, answer func(context.Context, In) (Out, error)) link.Handler {
+	return link.Handle(func(ctx context.Context, in In) (out Out, err error) {
 		w.mu.Lock()
 		defer w.mu.Unlock()
 		if w.folder == "" {
@@ -90,7 +91,7 @@ func inOrder[In, Out any](w *worker, answer func(context.Context, In) (Out, erro
 func (w *worker) hear(line []byte) {
 	if conversation := w.conversation.Load(); conversation != nil {
 		if err := (*conversation).Receive(line); err != nil {
-			w.conn.end(err)
+			w.conn.End(err)
 		}
 	}
 }
@@ -162,13 +163,13 @@ func (w *worker) open(_ context.Context, in opening) (nothing, error) {
 	}
 	// A job could end after the turn has, when nobody is left to hear of it.
 	env := w.env.With(in.Env...).With("HOME="+w.place.Home, "TMPDIR="+w.place.Temp, "CLAUDE_CODE_DISABLE_BACKGROUND_TASKS=1")
-	link := &Link{Dir: w.dir, Env: env, Tools: append([]string{}, in.Tools...), conn: w.conn, opening: in}
-	conversation := w.converse(link)
-	w.link.Store(link)
+	l := &Link{Dir: w.dir, Env: env, Tools: append([]string{}, in.Tools...), conn: w.conn, opening: in}
+	conversation := w.converse(l)
+	w.link.Store(l)
 	w.conversation.Store(&conversation)
 	w.running.Go(func() {
-		err := conversation.Run(context.WithValue(w.conn.Life, linkKey{}, link), w.conn.SendLine)
-		w.conn.end(cmp.Or(err, errHungUp))
+		err := conversation.Run(context.WithValue(w.conn.Life, linkKey{}, l), w.conn.SendLine)
+		w.conn.End(cmp.Or(err, link.ErrHungUp))
 	})
 	return nothing{}, nil
 }

@@ -1,4 +1,4 @@
-package remote
+package link
 
 import (
 	"context"
@@ -52,7 +52,7 @@ func Spawn(cmd *exec.Cmd, conn *Conn) (*Process, error) {
 // Lost returns why the connection has ended, with what the command had to say, or nil if it has not.
 func (p *Process) Lost() error {
 	why := context.Cause(p.Life)
-	if errors.Is(why, errHungUp) && p.awaitExit() {
+	if errors.Is(why, ErrHungUp) && p.awaitExit() {
 		why = fmt.Errorf("its command exited with %d", p.tree.ExitCode())
 	}
 	if said := p.stderr.String(); why != nil && said != "" {
@@ -66,6 +66,22 @@ func (p *Process) awaitExit() bool {
 	case <-p.tree.Done():
 		return true
 	case <-time.After(exitWait):
+		return false
+	}
+}
+
+// Exited is closed once the command has ended.
+func (p *Process) Exited() <-chan struct{} { return p.tree.Done() }
+
+// Dismiss ends the command with a signal, and hears it out meanwhile. It reports
+// whether all that it said has been heard, and the handlers have returned.
+func (p *Process) Dismiss(grace time.Duration) bool {
+	p.tree.Stop(grace) // Even one that has been killed may leave commands behind.
+	select {
+	case <-p.heard:
+		p.Close(ErrHungUp)
+		return true
+	case <-time.After(grace):
 		return false
 	}
 }

@@ -1,16 +1,17 @@
-// Package remote runs an agent's loop in another rein, which a command starts and
-// which speaks stream-json on its standard streams. The model, the gate and the hooks
-// stay at home, and the worker comes back for them. docs/remote.md describes the protocol.
-package remote
+// Package link connects a rein to another that works for it, as a teammate or as a
+// remote worker: lines of stream-json over the standard streams of a command.
+package link
 
 import (
 	"bufio"
+	"bytes"
 	"context"
 	"crypto/rand"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
+	"math"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -22,12 +23,17 @@ import (
 )
 
 const (
-	maxLineBytes = 64 << 20
+	// maxLineBytes leaves room for a result with the largest document that a model takes.
+	maxLineBytes = 128 << 20
 	// maxServed is how many of the other side's requests may be under way at once.
 	maxServed = 64
+	// Near is the patience with a rein on this machine, whose end the pipes tell of.
+	// It may be silent or suspended for any time, and have any number of requests open.
+	Near = time.Duration(math.MaxInt64)
 )
 
-var errHungUp = errors.New("the other side closed the connection")
+// ErrHungUp ends a connection whose other side has gone.
+var ErrHungUp = errors.New("the other side closed the connection")
 
 // A Handler answers a control request. Its context ends if the request is withdrawn, or the connection ends.
 type Handler func(ctx context.Context, request json.RawMessage) (response any, err error)
@@ -49,6 +55,8 @@ type Conn struct {
 	// Life ends with the connection, and its cause says why.
 	Life context.Context
 	end  context.CancelCauseFunc
+	// heard is closed once hear will not be called again.
+	heard chan struct{}
 
 	handlers map[string]Handler
 	hear     func(line []byte)
@@ -67,7 +75,7 @@ type Conn struct {
 // handlers are by subtype. Hear gets, in order, every message that is not for one
 // of them, nor the answer to a [Conn.Call]. While it waits, nothing is read.
 func NewConn(handlers map[string]Handler, hear func(line []byte), patience time.Duration) *Conn {
-	c := &Conn{handlers: handlers, hear: hear, out: make(chan []byte), retimed: make(chan struct{}, 1),
+	c := &Conn{handlers: handlers, hear: hear, out: make(chan []byte), retimed: make(chan struct{}, 1), heard: make(chan struct{}),
 		waiting: map[string]chan gjson.Result{}, served: map[string]context.CancelFunc{}}
 	c.Life, c.end = context.WithCancelCause(context.Background())
 	c.patience.Store(int64(patience))
@@ -76,7 +84,7 @@ func NewConn(handlers map[string]Handler, hear func(line []byte), patience time.
 
 // Start begins to read and write. A read or a write may be pending until its stream is closed.
 func (c *Conn) Start(in io.Reader, out io.Writer) {
-	go func() { c.end(c.read(in)) }()
+	go func() { defer close(c.heard); c.end(c.read(in)) }()
 	go func() { c.end(c.write(out)) }()
 }
 
@@ -88,6 +96,9 @@ func (c *Conn) SetPatience(patience time.Duration) {
 	default:
 	}
 }
+
+// End ends the connection, and waits for nothing.
+func (c *Conn) End(why error) { c.end(why) }
 
 // Close ends the connection, and waits for the handlers.
 func (c *Conn) Close(why error) {
@@ -112,6 +123,7 @@ func (w watched) Read(p []byte) (int, error) {
 func (c *Conn) read(in io.Reader) error {
 	lines := bufio.NewScanner(watched{in, c})
 	lines.Buffer(nil, maxLineBytes)
+	lines.Split(longLines())
 	for lines.Scan() && c.Life.Err() == nil {
 		// A login script may print, and a cut connection leaves half a line.
 		if gjson.ValidBytes(lines.Bytes()) {
@@ -121,7 +133,20 @@ func (c *Conn) read(in io.Reader) error {
 	if errors.Is(lines.Err(), bufio.ErrTooLong) {
 		return fmt.Errorf("the other side has sent a message of over %d MiB", maxLineBytes>>20)
 	}
-	return errHungUp
+	return ErrHungUp
+}
+
+// longLines is [bufio.ScanLines], but does not search all of a line again each time that more of it arrives.
+func longLines() bufio.SplitFunc {
+	searched := 0
+	return func(data []byte, atEOF bool) (int, []byte, error) {
+		if !atEOF && bytes.IndexByte(data[searched:], '\n') < 0 {
+			searched = len(data)
+			return 0, nil, nil
+		}
+		searched = 0
+		return bufio.ScanLines(data, atEOF)
+	}
 }
 
 func (c *Conn) write(out io.Writer) error {
@@ -135,7 +160,7 @@ func (c *Conn) write(out io.Writer) error {
 			return nil
 		}
 		if _, err := out.Write(line); err != nil {
-			return errHungUp
+			return ErrHungUp
 		}
 	}
 }
@@ -180,7 +205,7 @@ func take[T any](c *Conn, from map[string]T, id string, forGood bool) (T, bool) 
 func (c *Conn) serve(id string, handler Handler, request json.RawMessage) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if len(c.served) >= maxServed || c.served[id] != nil {
+	if len(c.served) >= maxServed && time.Duration(c.patience.Load()) != Near || c.served[id] != nil {
 		c.end(fmt.Errorf("the other side has over %d requests open, or two with one id", maxServed))
 	}
 	if c.Life.Err() != nil {
