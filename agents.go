@@ -188,11 +188,8 @@ func (a *assignment) becomeJob() (outputFile string) {
 		}
 		return a.report.Ended.Status, a.report.Summary()
 	}
-	j := job.Job{ID: a.ID, Kind: "local_agent", CallID: a.CallID, Description: a.Description, OutputFile: outputFile, Awaited: true, Report: &a.report}
-	if a.team != nil {
-		j.Awaited, j.Teammate = false, a.Name
-	}
-	s.jobs.Start(j, work)
+	s.jobs.Start(job.Job{ID: a.ID, Kind: "local_agent", CallID: a.CallID, Description: a.Description, OutputFile: outputFile,
+		Name: a.Name, Awaited: a.team == nil, IsTeammate: a.team != nil, Report: &a.report}, work)
 	return outputFile
 }
 

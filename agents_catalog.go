@@ -3,7 +3,6 @@ package rein
 import (
 	"context"
 	"embed"
-	"encoding/json"
 	"fmt"
 	"slices"
 	"strings"
@@ -14,7 +13,6 @@ import (
 	"github.com/rein/rein/internal/extension/role"
 	"github.com/rein/rein/internal/extension/skill"
 	"github.com/rein/rein/internal/plain"
-	"github.com/rein/rein/internal/safety/permission"
 	"github.com/rein/rein/internal/setup"
 	"github.com/rein/rein/internal/state/memory"
 	"github.com/rein/rein/internal/tool"
@@ -145,22 +143,8 @@ func (s *Session) specialTools(all []tool.Tool) (tools []tool.Tool) {
 	}
 	for _, t := range all {
 		if slices.Contains([]string{"Read", "Write", "Edit"}, t.Name) && !d.Admits(t) && !d.Forbids(t) && (s.isLead() || s.assignment.caller.passesOn(t)) {
-			tools = append(tools, confined(t, dir))
+			tools = append(tools, subagent.Confined(t, dir))
 		}
 	}
 	return tools
-}
-
-// confined returns a file tool that refuses every path outside a folder.
-func confined(t tool.Tool, dir string) tool.Tool {
-	prepare := t.Prepare
-	t.Description = "Only for the folder of your memory. " + t.Description
-	t.Prepare = func(input json.RawMessage) (tool.Call, error) {
-		call, err := prepare(input)
-		if _, inside := memory.Below(dir, permission.RealDisk{}.Resolve(call.Effect.Path)); err == nil && !inside {
-			err = fmt.Errorf("you have this tool only for your memory, in %s", dir)
-		}
-		return call, err
-	}
-	return t
 }

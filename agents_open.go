@@ -37,7 +37,7 @@ func (s *Session) openChild(ctx context.Context, a *assignment) (*Session, error
 	c.clock.Scheduler, c.agent.Permit = s.clock.Scheduler, c.permit
 	c.clock.unattended.Store(s.clock.unattended.Load())
 	c.agent.Reasoning.TaskBudget = 0
-	c.agent.Limits.Delegated, c.agent.Limits.OwnTurns = true, a.definition.MaxTurns
+	c.agent.Limits.CountsOn, c.agent.Limits.OwnTurns = true, a.definition.MaxTurns
 	c.agent.Reasoning.Effort = cmp.Or(a.Effort, a.definition.Effort, reasoning.Effort)
 	c.workspace = c.newWorkspace(s.workspace.Root)
 	for _, step := range []func(context.Context, *setup.Setup, Options) error{
@@ -75,6 +75,9 @@ func (s *Session) childOptions(isFork bool) Options {
 
 // isLead reports whether the session is the user's own, rather than a subagent's.
 func (s *Session) isLead() bool { return s.assignment == nil }
+
+// isDelegate reports whether the session works for another, in that one's process or in its own.
+func (s *Session) isDelegate() bool { return !s.isLead() || s.team.worker != nil }
 
 func (s *Session) isFork() bool { return !s.isLead() && s.assignment.Type == subagent.Fork }
 
@@ -197,6 +200,9 @@ func (s *Session) isolate(ctx context.Context, loaded *setup.Setup, _ Options) e
 	case "":
 		return nil
 	case "worktree":
+		if loaded.Flags.Restricted && s.gate.Policy().DeniesTool("EnterWorktree") { // To make one runs git's hooks and filters.
+			return errors.New("--restricted allows no worktree, unless --tools names EnterWorktree")
+		}
 		return s.isolateInWorktree(ctx)
 	case "remote":
 		return s.isolateRemotely(ctx, loaded)

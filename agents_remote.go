@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/rein/rein/internal/core/remote"
+	"github.com/rein/rein/internal/core/subagent"
 	"github.com/rein/rein/internal/git"
 	"github.com/rein/rein/internal/plain"
 	"github.com/rein/rein/internal/safety/effect"
@@ -57,22 +58,11 @@ func (s *Session) isolateRemotely(ctx context.Context, loaded *setup.Setup) erro
 	// Hooks keep the old workspace, and so run here. What is read here is judged as the caller would have it.
 	s.workspace = a.caller.newWorkspace(s.workspace.Root)
 	s.workspace.Move(filepath.Join(worker.Top, config.Dir))
-	s.isolation.note = workerNote(worker)
+	s.isolation.note = worker.Note()
 	if worker.SetAside != "" {
 		s.crew.lead.notice(fmt.Sprintf("Agent %s: the worker has moved what an earlier one left to %s.", a.report.Started.Name, worker.SetAside))
 	}
 	return nil
-}
-
-func workerNote(worker *remote.Client) string {
-	note := fmt.Sprintf("Your tools run on another machine, in a copy of the project at %s. Paths of the original mean nothing there. "+
-		"What is checked out when you finish goes back as a branch, committed or not. Ignored files, stashes and other branches do not.", worker.Top)
-	if trip := worker.Trip; trip.Withheld != nil {
-		note += " The copy lacks the history, and the files that the user's rules keep from being read."
-	} else if trip.Sent != trip.Base {
-		note += " The copy lacks the history."
-	}
-	return note
 }
 
 // openWorker hands the conversation to the worker, if there is one. From here on the gate judges the worker's files.
@@ -85,7 +75,7 @@ func (s *Session) openWorker(ctx context.Context, loaded *setup.Setup, _ Options
 	tools := worker.Tools(slices.DeleteFunc(remote.ToolNames(), func(name string) bool { return !s.agent.Tools.Has(name) }), s.gate.Policy)
 	for i := range tools {
 		if s.isReadOnly() {
-			tools[i] = readOnly(tools[i])
+			tools[i] = subagent.ReadOnly(tools[i])
 		}
 	}
 	s.agent.Tools = tool.NewPool(tools...)

@@ -335,3 +335,48 @@ func TestCancellingLeavesNoProcessAndNoGoroutine(t *testing.T) {
 		}
 	}
 }
+
+func TestAnAgentIsStoppedByItsName(t *testing.T) {
+	stop := scripted.Call("TaskStop", "task_id", "scout")
+	c := withFiles(t, rein.Options{}, nil, scripted.Reply{agentCall("JOB", "name", "scout", "run_in_background", true)}, scripted.Reply{stop}, say("1"))
+	c.model.Branch("JOB", scripted.Reply{heldUntil(nil)})
+	c.answers("Go", "1")
+	if c.resultHas(stop, "Stopped"); c.Status().Agents != nil {
+		t.Errorf("left: %+v", c.Status().Agents)
+	}
+}
+
+func TestAForkedSessionGoesOnWithItsOwnCopyOfAnAgent(t *testing.T) {
+	c := withFiles(t, rein.Options{}, nil, scripted.Reply{agentCall("JOB", "name", "scout")}, say("1"))
+	c.model.Branch("JOB", say("FIRST-REPORT"))
+	original := eventsOf[rein.AgentStarted](play(c.Send(t.Context(), "Go")))[0].Transcript
+	options, ended := c.options, make(chan struct{})
+	options.Fork = true
+	next := newConsole(t, resumed(t, c.Session, options), scripted.Reply{scripted.Call("SendMessage", "to", "scout", "message", "MORE")}, say("2"), say("3"))
+	branch := next.model.Branch("JOB", scripted.Reply{heldUntil(ended), scripted.Say("SECOND-REPORT")})
+	next.answers("Go on", "2")
+	close(ended)
+	play(next.Settle(t.Context()))
+	if !next.lastRequestHas("SECOND-REPORT") || !lastOf(branch).Has("FIRST-REPORT") || strings.Contains(contentOf(original), "SECOND-REPORT") {
+		t.Errorf("the original holds %s", contentOf(original))
+	}
+}
+
+func TestAReportFromTheBackgroundDoesNotRenewMaxTurns(t *testing.T) {
+	c := withFiles(t, rein.Options{MaxTurns: 3}, nil, scripted.Reply{agentCall("JOB", "run_in_background", true)}, say("1"), say("2"))
+	ended := make(chan struct{})
+	c.model.Branch("JOB", scripted.Reply{heldUntil(ended), scripted.Say("REPORT")})
+	c.answers("Go", "1")
+	close(ended)
+	if turns := eventsOf[rein.TurnEnded](play(c.Settle(t.Context()))); len(turns) != 1 || turns[0].Stop != "max_turns" {
+		t.Errorf("%+v", turns)
+	}
+	c.answers("Go on", "2")
+}
+
+func TestARestrictedSessionMakesNoWorktreeForAnAgent(t *testing.T) {
+	call := agentCall("JOB", "isolation", "worktree")
+	c := withFiles(t, rein.Options{Restricted: true}, nil, scripted.Reply{call}, say("1"))
+	c.answers("Go", "1")
+	c.resultHas(call, "--restricted allows no worktree")
+}

@@ -2,7 +2,6 @@ package rein
 
 import (
 	"encoding/json"
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -115,7 +114,7 @@ func (s *Session) agentsShare(all []tool.Tool) ([]tool.Tool, error) {
 		return !s.admits(t) || !s.isLead() && (t.Name == "EnterPlanMode" || t.Name == "ExitPlanMode")
 	})
 	if s.isFork() {
-		return mirror(s.assignment.caller.builtIn.tools, tools), nil
+		return subagent.Mirror(s.assignment.caller.builtIn.tools, tools), nil
 	}
 	tools = append(tools, s.specialTools(all)...)
 	named := s.definition().Tools
@@ -129,32 +128,4 @@ func (s *Session) agentsShare(all []tool.Tool) ([]tool.Tool, error) {
 		}
 	}
 	return tools, nil
-}
-
-// mirror returns tools that look to the model exactly like the original ones, so
-// that its cache holds, and that work like their namesakes among own.
-func mirror(original, own []tool.Tool) []tool.Tool {
-	tools := slices.Clone(original)
-	for i := range tools {
-		tools[i].Prepare = func(json.RawMessage) (tool.Call, error) {
-			return tool.Call{}, errors.New("a fork cannot use this tool: do without it, and say so in your report")
-		}
-		if j := slices.IndexFunc(own, func(t tool.Tool) bool { return t.Name == tools[i].Name }); j >= 0 {
-			tools[i].Prepare = own[j].Prepare
-		}
-	}
-	return tools
-}
-
-// readOnly returns the tool without the calls that may change something outside the session.
-func readOnly(t tool.Tool) tool.Tool {
-	prepare := t.Prepare
-	t.Prepare = func(input json.RawMessage) (tool.Call, error) {
-		call, err := prepare(input)
-		if err == nil && !call.Concurrent && call.Effect.Kind != effect.Session {
-			err = errors.New("you may only read, and this is not known to change nothing. Use Read, Grep, Glob, or plain commands such as ls and git log")
-		}
-		return call, err
-	}
-	return t
 }

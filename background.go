@@ -47,12 +47,17 @@ func (s *Session) Woken() <-chan struct{} {
 // Settle finishes the background work of a session whose user has no more to
 // say. Each time that a job ends, the model gets a turn to respond. A job
 // without a time limit is taken for a server, and stopped after a short wait.
+// These turns count towards the MaxTurns of the last prompt.
 // A team's lead waits until no teammate works or has anything to claim, and a teammate
 // until that is so and the lead has gone. Before the first turn of any session but
 // a teammate's, it only waits for the hooks that run as the session opens.
 func (s *Session) Settle(ctx context.Context) iter.Seq[Event] {
 	return s.stream(ctx, func(ctx context.Context, emit func(Event)) {
 		s.awaitStart(ctx, emit)
+		if !s.isTeammate() { // These turns still answer the last prompt, and could otherwise renew its limit for ever.
+			s.agent.Limits.CountsOn = true
+			defer func() { s.agent.Limits.CountsOn = false }()
+		}
 		for (s.begun || s.isTeammate() && !s.options.Hosted) && s.awaitJob(ctx, emit) {
 			if ended := s.runTurn(ctx, emit, Input{}); ended.Err != nil {
 				break
@@ -71,7 +76,7 @@ func (s *Session) Settle(ctx context.Context) iter.Seq[Event] {
 	})
 }
 
-func isTeammates(j job.Job) bool { return j.Teammate != "" }
+func isTeammates(j job.Job) bool { return j.IsTeammate }
 
 // awaitJob reports whether a job has left a message for the model.
 func (s *Session) awaitJob(ctx context.Context, emit func(Event)) bool {

@@ -45,9 +45,10 @@ func (s *Session) openBriefing(_ context.Context, loaded *setup.Setup, _ Options
 	}
 	if config.NoMemoryAccount = s.isLean(); s.isLead() {
 		s.smallModel = s.chooseSmallModel
-	} else { // The user's notes are the main conversation's to keep.
+	}
+	if s.isDelegate() { // The user's notes are the main conversation's to keep.
 		config.MemoryDir, config.Loaded = "", nil
-		if s.assignment.definition.NoInstructions {
+		if s.definition().NoInstructions {
 			config.SkipUser, config.SkipProject, config.SkipLocal, config.AddedDirs = true, true, true, nil
 		}
 	}

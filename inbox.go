@@ -36,10 +36,14 @@ func (in *inbox) Drain() []Event {
 
 func (in *inbox) takeReminders() []Block {
 	var style, diagnostics []Block
-	if s := (*Session)(in); s.isLead() {
-		style, diagnostics = s.styleChange(), s.languages.Drain()
+	s := (*Session)(in)
+	if !s.isDelegate() {
+		style = s.styleChange()
 	}
-	reminders := slices.Concat(in.reminders, in.skills.Drain(), style, in.briefing.Drain(), diagnostics, in.hooks.Drain(), (*Session)(in).teamNews())
+	if s.isLead() {
+		diagnostics = s.languages.Drain()
+	}
+	reminders := slices.Concat(in.reminders, in.skills.Drain(), style, in.briefing.Drain(), diagnostics, in.hooks.Drain(), s.teamNews())
 	if text := in.modeChange(); text != "" {
 		reminders = append(reminders, message.Reminder(text))
 	}

@@ -40,7 +40,12 @@ func open(ctx context.Context, options Options, asWorker *worker) (*Session, err
 	if err := options.validate(); err != nil {
 		return nil, err
 	}
-	loaded, err := setup.Load(options.flags())
+	flags := options.flags()
+	if asWorker != nil { // They come whole, so that no restriction among them can be left behind.
+		asWorker.Flags.Env = flags.Env
+		flags = asWorker.Flags
+	}
+	loaded, err := setup.Load(flags)
 	if err != nil {
 		return nil, err
 	}

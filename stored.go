@@ -215,6 +215,9 @@ func (s *Session) fork(ctx context.Context) error {
 	if err := transcript.Copy(s.stored.Path, s.path, s.id); err != nil {
 		return err
 	}
+	if err := transcript.CopyAgents(s.stored.Path, s.path, s.id); err != nil {
+		s.notice(fmt.Sprintf("Not every agent from before this fork can go on: %v.", err))
+	}
 	if err := s.lock(ctx); err != nil || s.changes.Store == nil {
 		return err
 	}

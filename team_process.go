@@ -8,6 +8,7 @@ import (
 	"os/exec"
 	"runtime/debug"
 	"slices"
+	"strings"
 	"sync"
 	"time"
 
@@ -18,6 +19,7 @@ import (
 	"github.com/rein/rein/internal/extension/mcp/config"
 	"github.com/rein/rein/internal/link"
 	"github.com/rein/rein/internal/provider"
+	"github.com/rein/rein/internal/safety/permission"
 	"github.com/rein/rein/internal/setup"
 	"github.com/rein/rein/internal/state/settings"
 )
@@ -47,6 +49,9 @@ type orders struct {
 	NoCommands             bool
 	// Selected is as [Options.Tools]. Of those, it keeps only the Tools that the agent has.
 	Selected, Tools []string
+	// Admitted and Forbidden choose among the tools of its MCP servers, as a definition's lists do.
+	Admitted, Forbidden []string
+	NoInstructions      bool
 }
 
 // A process is a teammate's, as the lead's side sees it.
@@ -99,6 +104,10 @@ func (s *Session) orders(loaded *setup.Setup) orders {
 		Dir: s.workspace.Dir(), OutputDir: s.outputDir, Prompt: a.report.Started.Prompt, Betas: o.Betas, Reasoning: s.agent.Reasoning, Limits: s.agent.Limits,
 		MaxWindow: o.MaxWindow, System: s.agent.System, Skills: o.Skills, NoCommands: o.NoCommands, Selected: o.Tools, Tools: s.agent.Tools.Names()}
 	orders.Flags.Dir, orders.Flags.Trust, orders.Flags.Env = loaded.Root, loaded.Trusted(), nil
+	orders.Flags.PermissionMode, orders.Flags.HasUser = string(permission.Default), false // This side has the mode and the user.
+	lead := s.crew.lead
+	orders.Admitted, orders.NoInstructions = a.definition.Tools, a.definition.NoInstructions
+	orders.Forbidden = slices.Concat(a.definition.DisallowedTools, lead.role.DisallowedTools, strings.Fields(lead.options.PermissionTool))
 	for _, model := range s.agent.Models {
 		orders.Models = append(orders.Models, model.Name)
 	}

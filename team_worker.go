@@ -39,14 +39,11 @@ func openWorker(ctx context.Context, line *link.Line) (s *Session, err error) {
 	if err != nil {
 		return nil, err
 	}
-	f := given.Flags
 	s, err = open(ctx, Options{
-		Dir: f.Dir, AddDirs: f.AddDirs, PluginDirs: f.PluginDirs, Settings: f.Settings, SettingSources: f.SettingSources, Trust: f.Trust, Bare: f.Bare,
-		Sandbox: f.Sandbox, AllowedTools: f.AllowedTools, DisallowedTools: f.DisallowedTools, MCPConfig: f.MCPConfig, StrictMCPConfig: f.StrictMCPConfig,
 		Model: given.Models[0], FallbackModels: given.Models[1:], Betas: given.Betas, MaxWindow: given.MaxWindow, Tools: given.Selected, Skills: given.Skills,
 		NoCommands: given.NoCommands, Team: given.Team, Teammate: given.Name,
-		// The lead's side has the mode, the system prompt and the transcript.
-		PermissionMode: string(permission.Default), SystemPrompt: new(""), NoTranscript: true,
+		// The lead's side has the system prompt and the transcript.
+		SystemPrompt: new(""), NoTranscript: true,
 	}, &worker{Line: line, orders: given})
 	if err != nil {
 		_, untold := link.Ask[any](ctx, line, "joined", err.Error())
@@ -62,6 +59,7 @@ func (s *Session) takeOrders(context.Context, *setup.Setup, Options) error {
 	if w := s.team.worker; w != nil {
 		s.cleanups = nil // The folder of output is the lead's, and stays.
 		s.id, s.outputDir = w.SessionID, w.OutputDir
+		s.role.Definition = subagent.Definition{Tools: w.Admitted, DisallowedTools: w.Forbidden, NoInstructions: w.NoInstructions}
 		s.workspace.SetDir(w.Dir)
 	}
 	return nil

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/rein/rein/internal/core/subagent"
 	"github.com/rein/rein/internal/safety/permission"
 	"github.com/rein/rein/internal/setup"
 	"github.com/rein/rein/internal/state/settings"
@@ -149,7 +150,7 @@ func (s *Session) assemblePool() {
 		for i := range tools {
 			tools[i] = s.languages.Watch(s.changes.Track(s.briefed(tools[i]), &s.jobs, s.folders))
 			if s.isReadOnly() {
-				tools[i] = readOnly(tools[i])
+				tools[i] = subagent.ReadOnly(tools[i])
 			}
 			tools[i].Deferred = tools[i].Deferred && s.builtIn.canSearch
 		}

@@ -509,3 +509,30 @@ func TestTeamInputIsChecked(t *testing.T) {
 	contains(t, w.exec(nil, "team", "show", "crew").ok().stdout.String(), `Paint \x1b[31mred`, "line 3 is damaged")
 	contains(t, w.run(steps(), "--team", "crew").ok().stderr.String(), "line 3 is damaged")
 }
+
+func TestTeammateGetsItsLeadsRestrictionsAndNothingOfItsOwn(t *testing.T) {
+	inBothModes(t, func(t *testing.T, w *world, ownProcess bool) {
+		w.write("~/.claude/settings.json", `{"env": {"FROM_USER": "user"}, "outputStyle": "Explanatory"}`)
+		w.write("~/.claude/agents/narrow.md", "---\nname: narrow\ndescription: Little.\ntools: Read, mcp__box__Glob\n---\nDo little.")
+		mode := map[bool]string{false: "in-process", true: "process"}[ownProcess]
+		work := func(kind string, flags ...string) *scripted.Request {
+			r := w.lead(script{{teammate("ann", "subagent_type", kind)}}, append(flags, "--allowedTools", "Bash", "--settings", `{"teammateMode": "`+mode+`"}`)...)
+			ann := r.model.Branch("ROLE ann", reply{bash("echo seen:$FROM_USER:$FROM_ADMIN:")})
+			r.start().exitsWell()
+			if lines := strings.Split(strings.TrimSpace(r.stdout.String()), "\n"); !strings.HasPrefix(lines[len(lines)-1], `{"type":"result"`) {
+				t.Errorf("the last line is %s", lines[len(lines)-1])
+			}
+			return ann.Requests()[1]
+		}
+		if last := work("general-purpose", "--restricted", "--tools", "default,Bash", "--managed-settings", `{"env": {"FROM_ADMIN": "admin"}}`); !last.Has("seen::admin:") {
+			t.Errorf("restricted: %s", last.Raw)
+		}
+		if last := work("general-purpose", "--safe-mode"); !strings.Contains(string(last.Raw), `"name":"Grep"`) {
+			t.Errorf("safe mode has taken tools away: %s", last.Raw)
+		}
+		config, _ := json.Marshal(object{"mcpServers": object{"box": object{"command": binary, "args": []string{"mcp", "serve"}}}})
+		if last := work("narrow", "--mcp-config", string(config)); !last.Has("mcp__box__Glob") || last.Has("mcp__box__Bash") || last.Has("Explanatory") {
+			t.Errorf("with a list of tools: %s", last.Raw)
+		}
+	})
+}

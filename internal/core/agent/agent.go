@@ -57,10 +57,10 @@ type Agent struct {
 type Limits struct {
 	// MaxTurns is the number of replies to a prompt, those of subagents included.
 	MaxTurns int
-	// Delegated is true of a subagent, whose prompt does not start that count
-	// anew. OwnTurns is the number of its own replies.
-	Delegated bool
-	OwnTurns  int
+	// CountsOn is true if a turn does not start that count anew, as a subagent's
+	// does not. OwnTurns is the number of its own replies.
+	CountsOn bool
+	OwnTurns int
 	// BudgetUSD applies to the whole ledger. It is checked before each request.
 	BudgetUSD float64
 	// Retries is how often one failed request is sent again.

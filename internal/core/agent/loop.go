@@ -22,7 +22,7 @@ import (
 func (a *Agent) Run(ctx context.Context, prompt []message.Block, emit func(event.Event)) event.TurnEnded {
 	began := time.Now()
 	t := a.newTurn(emit)
-	if !a.Limits.Delegated {
+	if !a.Limits.CountsOn {
 		a.Ledger.replies.Store(0)
 	}
 	if len(prompt) > 0 {

@@ -227,3 +227,15 @@ func (c *Client) Close() {
 	c.process.Stop()
 	_ = os.RemoveAll(filepath.Dir(c.file)) // It is a temporary folder.
 }
+
+// Note tells the agent where it works.
+func (c *Client) Note() string {
+	note := fmt.Sprintf("Your tools run on another machine, in a copy of the project at %s. Paths of the original mean nothing there. "+
+		"What is checked out when you finish goes back as a branch, committed or not. Ignored files, stashes and other branches do not.", c.Top)
+	if trip := c.Trip; trip.Withheld != nil {
+		note += " The copy lacks the history, and the files that the user's rules keep from being read."
+	} else if trip.Sent != trip.Base {
+		note += " The copy lacks the history."
+	}
+	return note
+}

@@ -175,6 +175,31 @@ func TestFormat1Shaped(t *testing.T) {
 	}
 }
 
+// The fixture is a session that runs as an agent, with a subagent's transcript and meta file.
+func TestFormat1Agents(t *testing.T) {
+	const session = "testdata/format1-agents.jsonl"
+	conversation := func(path string) *Conversation {
+		log, err := Open(path)
+		if err != nil || log.Damage() != "" {
+			t.Fatalf("%s cannot be read whole: %v", path, err)
+		}
+		defer log.Close()
+		return log.Conversation()
+	}
+	if prefix := conversation(session).Prefix; prefix.Agent != "boss" {
+		t.Errorf("the prefix is %+v", prefix)
+	}
+	meta, err := FindAgent(session, "sam")
+	want := Meta{Type: "scout", Description: "Look", CallID: meta.CallID, Depth: 1, Shape: "foreground", Model: "claude-sonnet-4-5", Finished: true,
+		Format: 1, Name: "sam", Mode: "plan", Effort: "low", Dir: "/src/app", ID: "a830e039f0cfe732e"}
+	if meta != want || meta.CallID == "" {
+		t.Fatalf("got %+v, %v", meta, err)
+	}
+	if c := conversation(Sidechain(session, meta.ID)); !strings.HasSuffix(spell(c), "Found.") || c.Prefix.System[0] != "Scout." {
+		t.Errorf("got %s\n%+v", spell(c), c)
+	}
+}
+
 func TestANewerFormatIsRefused(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "s.jsonl")
 	_ = os.WriteFile(path, []byte(`{"type":"rein-session","format":2}`), 0o600)

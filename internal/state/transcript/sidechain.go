@@ -1,6 +1,7 @@
 package transcript
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"os"
@@ -62,6 +63,27 @@ func (m Meta) Save(session string) error {
 		return err
 	}
 	return os.Rename(path+".new", path)
+}
+
+// CopyAgents gives a fork, which has an id, the subagents of the session that it was copied from.
+func CopyAgents(session, fork, id string) (err error) {
+	from, to := filepath.Dir(Sidechain(session, "")), filepath.Dir(Sidechain(fork, ""))
+	entries, _ := os.ReadDir(from) // Without the folder there is no agent.
+	for _, entry := range entries {
+		name := entry.Name()
+		info, statErr := entry.Info()
+		if statErr != nil || !info.Mode().IsRegular() || !strings.HasSuffix(name, ".jsonl") && !strings.HasSuffix(name, metaSuffix) {
+			continue
+		}
+		copied := filepath.Join(to, name)
+		// A meta file is one record too, and its time says which agent had a name last.
+		if copyErr := Copy(filepath.Join(from, name), copied, id); copyErr != nil {
+			err = copyErr
+		} else {
+			err = cmp.Or(err, os.Chtimes(copied, time.Time{}, info.ModTime()))
+		}
+	}
+	return err
 }
 
 // FindAgent returns the subagent of a session that has an id or, latest of all, a name.

@@ -19,6 +19,7 @@ import (
 
 const (
 	includeFile      = ".worktreeinclude"
+	maxPatternBytes  = 1 << 20
 	maxIncluded      = 20_000
 	maxIncludedBytes = 1 << 30
 )
@@ -79,10 +80,15 @@ func isVacant(tree *os.Root, name string) bool {
 
 // include copies the ignored files that .worktreeinclude matches.
 func (t *Tree) include(ctx context.Context, run *git.Runner, tree *os.Root) error {
-	list := filepath.Join(t.source.Top, includeFile)
-	if info, err := os.Stat(list); err != nil || !info.Mode().IsRegular() {
-		return nil
+	patterns, err := readPatterns(filepath.Join(t.source.Top, includeFile))
+	if patterns == nil {
+		return err
 	}
+	list := filepath.Join(t.repo.Dir, "rein-include")
+	if err := os.WriteFile(list, patterns, 0o600); err != nil {
+		return err
+	}
+	defer os.Remove(list)
 	names, err := run.List(ctx, "", "ls-files", "-z", "--others", "--ignored", "--exclude-from="+list)
 	if err == nil {
 		names, err = ignoredAmong(ctx, run, slices.DeleteFunc(names, func(name string) bool { return strings.HasSuffix(name, "/") || strings.HasPrefix(name, Folder) }))
@@ -111,6 +117,23 @@ func (t *Tree) include(ctx context.Context, run *git.Runner, tree *os.Root) erro
 		}
 	}
 	return nil
+}
+
+// readPatterns returns a list as git reads one, whatever its line ends were, or nil if there is none.
+func readPatterns(path string) ([]byte, error) {
+	info, err := os.Stat(path)
+	if err != nil || !info.Mode().IsRegular() {
+		return nil, nil
+	} else if info.Size() > maxPatternBytes {
+		return nil, fmt.Errorf("it has over %d MiB: shorten it", maxPatternBytes>>20)
+	}
+	patterns, err := os.ReadFile(path)
+	if err != nil {
+		return nil, err
+	} else if bytes.IndexByte(patterns, 0) >= 0 {
+		return nil, errors.New("it is not plain text: save it as UTF-8")
+	}
+	return bytes.ReplaceAll(patterns, []byte("\r"), []byte("\n")), nil
 }
 
 func ignoredAmong(ctx context.Context, run *git.Runner, names []string) ([]string, error) {

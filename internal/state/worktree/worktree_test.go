@@ -6,6 +6,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"reflect"
 	"strings"
 	"sync"
 	"testing"
@@ -219,6 +220,28 @@ func TestFurnishing(t *testing.T) {
 	p.Links = []string{"../outside"}
 	if _, err := p.Open(t.Context(), "bad"); err == nil || p.sh(p.Top, "ls .claude/worktrees; git branch --list '*bad'") != "w" {
 		t.Errorf("want an error, and nothing left: %v", err)
+	}
+}
+
+func TestTheIncludeListMayEndItsLinesAnyHow(t *testing.T) {
+	p := newProject(t, "touch .env a.log")
+	for _, list := range []string{`# keys\r.env\ra.log\r`, `\357\273\277.env\r\na.log`} {
+		p.sh(p.Top, "printf '"+list+"' > .worktreeinclude")
+		tree := p.open("w")
+		if !exists(filepath.Join(tree.Path, ".env")) || !exists(filepath.Join(tree.Path, "a.log")) || !tree.Leave(t.Context()).Removed {
+			t.Errorf("%s is not followed", list)
+		}
+	}
+	p.sh(p.Top, `printf '\377\376.\0e\0' > .worktreeinclude`)
+	if _, err := p.Open(t.Context(), "w"); err == nil || !strings.Contains(err.Error(), "UTF-8") {
+		t.Errorf("UTF-16 gave %v", err)
+	}
+}
+
+func TestFormat1(t *testing.T) {
+	want := record{Format: 1, Branch: "worktree-w", Base: "4b825dc642cb6eb9a060e54bf8d69288fbee4904", From: "/src/app", Placed: []string{".env"}, Ready: true, Kept: true}
+	if got := readRecord("testdata"); !reflect.DeepEqual(got, &want) {
+		t.Errorf("got %+v", got)
 	}
 }
 

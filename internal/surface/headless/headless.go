@@ -57,7 +57,7 @@ type Output struct {
 func Run(ctx context.Context, session *rein.Session, prompt string, out Output) (ok bool, err error) {
 	p := &printer{Output: out, wire: streamjson.Translator{SessionID: session.ID(), Hooks: out.Hooks, AgentText: out.AgentText, Partial: out.Partial && out.Format == StreamJSON}}
 	p.progress = NewProgress(out.Stderr, out.Stderr.Width > 0 || out.Verbose && out.Format == Text)
-	p.progress.hidesUndo = out.Scratch
+	p.progress.hidesUndo, p.session = out.Scratch, session
 	defer p.progress.Stop()
 	if prompt != "" || !out.Teammate {
 		err = p.print(session.Send(ctx, prompt))
@@ -67,6 +67,9 @@ func Run(ctx context.Context, session *rein.Session, prompt string, out Output) 
 	}
 	if err == nil && p.last.Stop == "" { // A reader waits for a result.
 		err = p.print(slices.Values([]rein.Event{rein.TurnEnded{Stop: event.Completed, Local: true, Text: "The team had nothing for this teammate to do."}}))
+	}
+	if err == nil {
+		err = p.release()
 	}
 	if err != nil {
 		return false, err
@@ -92,10 +95,13 @@ type printer struct {
 	Output
 	wire     streamjson.Translator
 	progress *Progress
+	session  *rein.Session
 
 	last       rein.TurnEnded
 	lastResult any
 	turns      int
+	// held is a result that may be the run's last, which readers look for on the last line.
+	held any
 	// kept are the messages of verbose json.
 	kept []json.RawMessage
 }
@@ -126,24 +132,43 @@ func (p *printer) printMessages(e rein.Event) error {
 	if p.Format == Text {
 		return nil
 	}
+	switch e.(type) {
+	case rein.TurnStarted, rein.TurnEnded:
+		if err := p.release(); err != nil {
+			return err
+		}
+	}
 	for _, m := range p.wire.Translate(e) {
 		if streamjson.IsResult(m) {
-			p.lastResult = m
+			if p.lastResult = m; p.last.Err != nil || len(streamjson.BusyJobs(p.session.Status())) == 0 {
+				p.held = m
+				continue
+			}
 		}
-		switch {
-		case p.Format == StreamJSON:
-			if err := p.writeJSON(m); err != nil {
-				return err
-			}
-		case p.Verbose:
-			encoded, err := message.Marshal(m)
-			if err != nil {
-				return err
-			}
-			p.kept = append(p.kept, encoded)
+		if err := p.printMessage(m); err != nil {
+			return err
 		}
 	}
 	return nil
+}
+
+func (p *printer) release() error {
+	m := p.held
+	if p.held = nil; m == nil {
+		return nil
+	}
+	return p.printMessage(m)
+}
+
+func (p *printer) printMessage(m any) error {
+	if p.Format == StreamJSON {
+		return p.writeJSON(m)
+	} else if !p.Verbose {
+		return nil
+	}
+	encoded, err := message.Marshal(m)
+	p.kept = append(p.kept, encoded)
+	return err
 }
 
 // printAnswer puts the answer on stdout. So it does an error, where scripts

@@ -44,6 +44,13 @@ func (c *Conversation) tellState() {
 	}
 }
 
+// BusyJobs returns a session's jobs, less the teammates that only wait for work.
+func BusyJobs(status rein.Status) []rein.Job {
+	return slices.DeleteFunc(status.Jobs, func(job rein.Job) bool {
+		return slices.ContainsFunc(status.Agents, func(a rein.AgentStatus) bool { return a.ID == job.ID && a.Step == idle })
+	})
+}
+
 // state is idle only if no further turn is owed, since an SDK then closes the input.
 func (c *Conversation) state() string {
 	isAgent := func(job rein.Job) bool { return c.tasks[job.ID].kind == agentJob }
@@ -54,7 +61,7 @@ func (c *Conversation) state() string {
 		return running
 	case c.place.granted != nil && c.isTurnDue():
 		return waiting
-	case c.isTurnDue(), slices.ContainsFunc(c.session.Status().Jobs, isAgent):
+	case c.isTurnDue(), slices.ContainsFunc(BusyJobs(c.session.Status()), isAgent):
 		return running
 	}
 	return idle

@@ -77,11 +77,20 @@ func (w *Translator) Translate(e rein.Event) []any {
 	return slices.Concat(before, w.taskChanges(e), w.messages(e), after)
 }
 
+// listedTools gives the Agent tool the older name that programs look for in init.
+func listedTools(names []string) []string {
+	names = slices.Clone(names)
+	if i := slices.Index(names, "Agent"); i >= 0 {
+		names[i] = "Task"
+	}
+	return names
+}
+
 func (w *Translator) messages(e rein.Event) []any {
 	switch e := e.(type) {
 	case rein.TurnStarted:
 		none := []string{}
-		return w.system("init", object{"cwd": e.Dir, "model": e.Model, "permissionMode": e.Mode, "tools": e.Tools, "apiKeySource": e.KeySource,
+		return w.system("init", object{"cwd": e.Dir, "model": e.Model, "permissionMode": e.Mode, "tools": listedTools(e.Tools), "apiKeySource": e.KeySource,
 			"mcp_servers": append([]rein.MCPServer{}, e.MCPServers...), "slash_commands": append(none, e.Commands...),
 			"skills": append(none, e.Skills...), "agents": agentNames(e), "plugins": plugins(e), "output_style": e.OutputStyle,
 			"claude_code_version": version.Number})

@@ -34,8 +34,10 @@ type Job struct {
 	// Awaited is true if the model gave the job a time limit, and so expects it
 	// to end. Any other job may be a server.
 	Awaited bool
-	// Teammate is the name of one, which lasts until it is stopped, and tells of its own end.
-	Teammate string
+	// Name, unless empty, is another way to address it than its ID.
+	Name string
+	// IsTeammate is true of one that lasts until it is stopped, and tells of its own end.
+	IsTeammate bool
 	// Report, unless nil, has further elements for the notification, once the job has ended.
 	Report interface{ Notification() string }
 }
@@ -88,7 +90,7 @@ func (r *Registry) finish(run *running, status, summary string, wasStopped bool)
 	defer r.mu.Unlock()
 	r.running = slices.DeleteFunc(r.running, func(other *running) bool { return other == run })
 	r.news = append(r.news, event.JobEnded{ID: run.ID, Kind: run.Kind, CallID: run.CallID, Status: status, Summary: summary, OutputFile: run.OutputFile})
-	if !wasStopped && run.Teammate == "" { // Whoever stopped it knows already.
+	if !wasStopped && !run.IsTeammate { // Whoever stopped it knows already.
 		var report string
 		if run.Report != nil {
 			report = run.Report.Notification()

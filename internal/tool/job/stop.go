@@ -47,7 +47,7 @@ func (r *Registry) StopTool() tool.Tool {
 }
 
 func (r *Registry) stopOne(id string) tool.Result {
-	stopped := r.stop(func(j Job) bool { return j.ID == id || j.Teammate == id })
+	stopped := r.stop(func(j Job) bool { return j.ID == id || j.Name != "" && j.Name == id })
 	if len(stopped) == 0 {
 		jobs, _, _ := r.Status()
 		var ids []string
