@@ -65,6 +65,7 @@ type assignment struct {
 	// The crew's mu guards the rest. session is nil unless the agent can take a message.
 	session *Session
 	status  AgentStatus
+	isIdle  bool
 }
 
 var errAgentStopped = errors.New("it was stopped")
@@ -301,7 +302,11 @@ func (c *crew) statuses() (list []AgentStatus) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	for _, a := range c.working {
-		list = append(list, a.status)
+		status := a.status
+		if a.isIdle {
+			status.Step = team.Idle
+		}
+		list = append(list, status)
 	}
 	return list
 }

@@ -380,3 +380,15 @@ func TestARestrictedSessionMakesNoWorktreeForAnAgent(t *testing.T) {
 	c.answers("Go", "1")
 	c.resultHas(call, "--restricted allows no worktree")
 }
+
+func TestTheModelHearsThatARewindHasStoppedItsAgent(t *testing.T) {
+	c := withFiles(t, rein.Options{}, nil, scripted.Reply{agentCall("JOB", "run_in_background", true)}, say("1"), say("2"))
+	c.model.Branch("JOB", scripted.Reply{heldUntil(nil)})
+	c.answers("Go", "1")
+	if _, err := c.Rewind(t.Context(), rein.RewindRequest{KeepConversation: true}); err != nil || c.Status().Agents != nil {
+		t.Fatalf("%v; left %+v", err, c.Status().Agents)
+	}
+	if c.answers("Go on", "2"); !c.lastRequestHas("A rewind has stopped") {
+		t.Error("it would wait for ever")
+	}
+}

@@ -4,10 +4,12 @@ import (
 	"context"
 	"errors"
 	"io/fs"
+	"slices"
 
 	"github.com/rein/rein/internal/message"
 	"github.com/rein/rein/internal/state/rewind"
 	"github.com/rein/rein/internal/state/transcript"
+	"github.com/rein/rein/internal/tool/job"
 )
 
 // A Prompt is something that the user said, and a point to rewind to. It has a UUID, a
@@ -75,7 +77,7 @@ func (s *Session) rewind(ctx context.Context, request RewindRequest) (report Rew
 			defer store.Close()
 		}
 		if jobs, _, _ := s.jobs.Status(); len(jobs) > 0 && !request.Preview && !request.KeepFiles {
-			s.jobs.StopAll() // They would write over what is restored.
+			defer s.tellOfStopped(s.jobs.StopAll()) // They would write over what is restored.
 			for _, e := range s.jobs.Drain() {
 				s.changes.Observe(e)
 			}
@@ -87,6 +89,17 @@ func (s *Session) rewind(ctx context.Context, request RewindRequest) (report Rew
 		return errors.Join(err, s.reread())
 	})
 	return report, err
+}
+
+// tellOfStopped keeps the model from waiting for those jobs that it still remembers having started.
+func (s *Session) tellOfStopped(jobs []job.Job) {
+	for _, m := range s.agent.History() {
+		for _, b := range m.Blocks {
+			if i := slices.IndexFunc(jobs, func(j job.Job) bool { return j.CallID == b.CallID }); b.Kind == message.KindCall && i >= 0 {
+				s.reminders = append(s.reminders, message.Reminder("A rewind has stopped the background job "+jobs[i].ID+"."))
+			}
+		}
+	}
 }
 
 // reread takes the conversation from the transcript again.

@@ -254,11 +254,8 @@ func (s *Session) showTeam(state *team.State) {
 	s.crew.mu.Lock()
 	defer s.crew.mu.Unlock()
 	for _, a := range s.crew.working {
-		if m, _ := state.Member(a.Name); a.team != nil && m.Status == team.Idle {
-			a.status.Step = team.Idle
-		} else if a.status.Step == team.Idle {
-			a.status.Step = ""
-		}
+		m, _ := state.Member(a.Name)
+		a.isIdle = a.team != nil && m.Status == team.Idle
 	}
 }
 

@@ -536,3 +536,20 @@ func TestTeammateGetsItsLeadsRestrictionsAndNothingOfItsOwn(t *testing.T) {
 		}
 	})
 }
+
+// An SDK closes its input, and so ends the run, only once the session is idle.
+func TestAWaitingTeammateLeavesItsLeadIdle(t *testing.T) {
+	inBothModes(t, func(t *testing.T, w *world, _ bool) {
+		w.env["CLAUDE_CODE_EMIT_SESSION_STATE_EVENTS"] = "1"
+		h := w.host(script{{teammate("ann")}})
+		h.model.AnswerRest(diligent)
+		h.model.Branch("ROLE ann", endOfTurn)
+		h.prompt("Go")
+		contains(t, h.expect("init").Get("tools").Raw, `"Task"`)
+		for h.expect("session_state_changed").Get("state").Str != "idle" {
+			t.Log("It is still at work.")
+		}
+		contains(t, heard(t, h.model.Requests()), "Over to you.")
+		h.end().exitsWell()
+	})
+}

@@ -45,6 +45,8 @@ type Host struct {
 type Member struct {
 	Seat *team.Seat
 	host Host
+	// showing is held while the host is shown the team.
+	showing sync.Mutex
 	// left is closed once the seat is given up, and watched once the member's goroutine has ended.
 	left, watched chan struct{}
 
@@ -127,13 +129,21 @@ func (m *Member) leave(how string) {
 	close(m.left)
 }
 
+// show gives the host the team as it is now, and never after a later state.
+func (m *Member) show() (changed <-chan struct{}) {
+	m.showing.Lock()
+	defer m.showing.Unlock()
+	state, changed := m.Seat.State()
+	m.host.Changed(state)
+	return changed
+}
+
 func (m *Member) watch() {
 	defer close(m.watched)
 	ticker := time.NewTicker(pollEvery)
 	defer ticker.Stop()
 	for {
-		state, changed := m.Seat.State()
-		m.host.Changed(state)
+		changed := m.show()
 		for same := true; same; {
 			m.mu.Lock()
 			m.tend()
@@ -283,6 +293,7 @@ func (m *Member) BeginTurn() {
 
 // EndTurn finds a teammate more to do, or reports to the lead.
 func (m *Member) EndTurn(ctx context.Context, ended event.TurnEnded) {
+	defer m.show() // Whoever sees the turn end must not find the status older than the mail that it read.
 	m.refresh()
 	if m.closeTurn(ctx, ended) {
 		feedback, halt := m.host.BeforeIdle(ctx) // It may take minutes, so mu is not held.
