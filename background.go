@@ -55,8 +55,8 @@ func (s *Session) Settle(ctx context.Context) iter.Seq[Event] {
 	return s.stream(ctx, func(ctx context.Context, emit func(Event)) {
 		s.awaitStart(ctx, emit)
 		if !s.isTeammate() { // These turns still answer the last prompt, and could otherwise renew its limit for ever.
-			s.agent.Limits.CountsOn = true
-			defer func() { s.agent.Limits.CountsOn = false }()
+			s.tune(func() { s.agent.Limits.CountsOn = true })
+			defer s.tune(func() { s.agent.Limits.CountsOn = false })
 		}
 		for (s.begun || s.isTeammate() && !s.options.Hosted) && s.awaitJob(ctx, emit) {
 			if ended := s.runTurn(ctx, emit, Input{}); ended.Err != nil {
