@@ -32,7 +32,12 @@ func TestAServerThatDropsPartOfThePromptIsFoundOut(t *testing.T) {
 		switch r.URL.Path {
 		case "/api/ps":
 			fmt.Fprintf(w, `{"models": [{"name": "m", "context_length": %d}]}`, window)
+		case "/api/show":
+			fmt.Fprint(w, `{"parameters": "stop  \"x\"\ntemperature    0\ntop_p  NaN"}`)
 		case "/v1/chat/completions":
+			if !strings.Contains(string(body), `"temperature":0,`) || strings.Contains(string(body), "top_p") {
+				t.Errorf("the model's own sampling is not sent: %.300s", body)
+			}
 			tokens := len(body) / 4
 			if strings.Contains(string(body), "DENSE") { // It had far more tokens than bytes suggest.
 				tokens = 900

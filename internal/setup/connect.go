@@ -99,16 +99,19 @@ func (m *Models) speakOpenAI(ctx context.Context, l *link) {
 	if m.setup.Env.IsSet("DISABLE_PROMPT_CACHING") {
 		config.Quirks &^= openai.ClaudeCache
 	}
+	if l.IsLoopback() || l.vendor.local {
+		l.fitWindow(ctx, l.Endpoint)
+	} else {
+		l.CacheLife = 30 * time.Minute
+	}
+	if l.WindowAdvice == openai.OllamaAdvice {
+		config.Sampling = openai.OllamaSampling(ctx, l.Endpoint, l.id)
+	}
 	l.Accepts.UnsignedThinking = true
 	if l.vendor.protocol == responses {
 		l.Client, l.Timeouts = openai.NewResponses(config), l.Timeouts.ForSilentThinking(m.setup.Env)
 	} else {
 		l.Client, l.Accepts.NoDocuments = openai.NewChat(config), true
-	}
-	if l.IsLoopback() || l.vendor.local {
-		l.fitWindow(ctx, l.Endpoint)
-	} else {
-		l.CacheLife = 30 * time.Minute
 	}
 }
 

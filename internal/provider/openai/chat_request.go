@@ -23,7 +23,8 @@ type chatHead struct {
 	MaxTokens           int             `json:"max_tokens,omitempty"`
 	MaxCompletionTokens int             `json:"max_completion_tokens,omitempty"`
 	ReasoningEffort     string          `json:"reasoning_effort,omitempty"`
-	Tools               []chatTool      `json:"tools,omitempty"`
+	Sampling
+	Tools []chatTool `json:"tools,omitempty"`
 
 	// These are not OpenAI's. Only a quirk sets one.
 	Reasoning         reasoningParam  `json:"reasoning,omitzero"`
@@ -78,7 +79,7 @@ type chatReplay struct {
 }
 
 func newChatHead(c *Config, request *provider.Request, quirks Quirks) chatHead {
-	h := chatHead{Model: c.ID, Stream: !request.NoStream}
+	h := chatHead{Sampling: c.Sampling, Model: c.ID, Stream: !request.NoStream}
 	if h.Stream && !quirks.has(NoStreamOptions) {
 		h.StreamOptions = json.RawMessage(`{"include_usage":true}`)
 	}

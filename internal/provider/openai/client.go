@@ -24,6 +24,8 @@ type Config struct {
 	Info provider.Info
 	// Quirks are those that are known beforehand.
 	Quirks Quirks
+	// Sampling goes into each request of Chat Completions.
+	Sampling Sampling
 }
 
 // Client is a [provider.Client] for either protocol.

@@ -21,6 +21,9 @@ const (
 	maxProbeBody = 8 << 20
 )
 
+// OllamaAdvice is what [DetectWindow] returns if the server is Ollama.
+const OllamaAdvice = "Start Ollama with a larger OLLAMA_CONTEXT_LENGTH, such as 32768."
+
 // DetectWindow asks a local server for the window that it really gives a
 // model, which is often far below the model's own. It returns zero if the
 // server does not say; otherwise the advice says how to enlarge the window.
@@ -46,7 +49,7 @@ func detectWindow(ctx context.Context, endpoint provider.Endpoint, id string, ma
 		return props.Settings.Window, "Start llama-server with a larger --ctx-size."
 	}
 	if tokens := ollamaWindow(ctx, endpoint, root, id, mayLoad); tokens > 0 {
-		return tokens, "Start Ollama with a larger OLLAMA_CONTEXT_LENGTH, such as 32768."
+		return tokens, OllamaAdvice
 	}
 	if tokens := lmStudioWindow(ctx, endpoint, root, id); tokens > 0 {
 		return tokens, "Load the model in LM Studio with a larger context length."
