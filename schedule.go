@@ -106,7 +106,7 @@ func (s *Session) closeSchedule() error {
 // whyUnscheduled returns why the session does no unattended work.
 func (s *Session) whyUnscheduled() error {
 	switch {
-	case !s.isLead() || s.isTeammate():
+	case !s.isLead() || s.isTeammate() || s.team.worker != nil:
 		return errors.New("a teammate takes its work from its team")
 	case s.setup.Load().Env.IsSet("CLAUDE_CODE_DISABLE_CRON"):
 		return errors.New("CLAUDE_CODE_DISABLE_CRON turns off scheduled work")

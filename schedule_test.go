@@ -58,10 +58,11 @@ func openClocked(t *testing.T, options rein.Options) *clocked {
 func (c *clocked) reply(_ context.Context, request rein.ModelRequest) (rein.ModelReply, error) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	var news string
+	var texts []string
 	for _, b := range request.Messages[len(request.Messages)-1].Blocks {
-		news += b.Text + rein.TextOf(b.Content) + "\n"
+		texts = append(texts, b.Text+rein.TextOf(b.Content))
 	}
+	news := strings.Join(texts, "\n")
 	reply := rein.ModelReply{Usage: rein.Usage{Input: 1000, Output: 1}}
 	if c.news = append(c.news, news); c.answer != nil {
 		reply.Blocks = c.answer(news)

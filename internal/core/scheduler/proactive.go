@@ -75,7 +75,7 @@ func (s *Scheduler) prepareTick(run *Run) bool {
 	if s.host.Busy() {
 		return false
 	}
-	text, err := "", error(fs.ErrNotExist)
+	text, err := "", fs.ErrNotExist
 	if s.host.Reads(s.host.Heartbeat) {
 		text, err = readChecklist(s.host.Heartbeat)
 	}

@@ -88,10 +88,15 @@ func (p Project) read() (top map[string]json.RawMessage, items []item, _ error) 
 }
 
 func readItem(raw json.RawMessage, written time.Time) item {
-	const year3000 = 32503680000000
 	var t task
-	if json.Unmarshal(raw, &t) != nil || min(t.Created, t.LastFired) < 0 || max(t.Created, t.LastFired) > year3000 {
+	if json.Unmarshal(raw, &t) != nil {
 		return item{raw: raw, fault: errors.New(`it must be like {"id": "a1b2c3d4", "cron": "0 9 * * *", "prompt": "…", "createdAt": 1780000000000, "recurring": true}`)}
+	}
+	const year1990, year3000 = 631152000000, 32503680000000
+	for _, ms := range []int64{t.Created, t.LastFired} {
+		if ms != 0 && (ms < year1990 || ms > year3000) {
+			return item{raw: raw, fault: fmt.Errorf("%d is no time in milliseconds since 1970", ms)}
+		}
 	}
 	if t.Created == 0 { // It was written by hand.
 		t.Created = written.UnixMilli()

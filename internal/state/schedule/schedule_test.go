@@ -84,6 +84,10 @@ func TestAFaultCostsOnlyItsOwnTaskAndNothingIsOverwritten(t *testing.T) {
 	if entries, err := p.Load(time.Now()); len(entries) != 2 || err == nil || !strings.Contains(err.Error(), "task 1: the minute") || !strings.Contains(text(p.Path()), `"bad"`) {
 		t.Errorf("%+v, %v", entries, err)
 	}
+	inSeconds := project(t, `{"tasks": [{"id": "a", "cron": "0 9 * * *", "prompt": "p", "createdAt": 1777888800}]}`)
+	if _, err := inSeconds.Load(created); err == nil || !strings.Contains(err.Error(), "milliseconds") {
+		t.Error(err)
+	}
 	const conflict = "<<<<<<< ours\n{}"
 	if p = project(t, conflict); p.Add(good) == nil || text(p.Path()) != conflict {
 		t.Errorf("the file became %s", text(p.Path()))
@@ -127,7 +131,7 @@ func TestWhenAnEntryIsOver(t *testing.T) {
 }
 
 func FuzzTask(f *testing.F) {
-	f.Add(`{"id": "a", "cron": "0 9 * * *", "prompt": "p", "createdAt": 1, "lastFiredAt": 2, "recurring": true}`)
+	f.Add(`{"id": "a", "cron": "0 9 * * *", "prompt": "p", "createdAt": 1777888800000, "lastFiredAt": 1777889900000, "recurring": true}`)
 	f.Fuzz(func(t *testing.T, raw string) {
 		if it := readItem([]byte(raw), created); it.fault == nil && (!it.entry.Due().After(it.entry.Created) && it.entry.LastRun.IsZero() || it.entry.When() == "") {
 			t.Errorf("%+v is due at %s", it.entry, it.entry.Due())

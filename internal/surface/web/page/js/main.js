@@ -50,6 +50,15 @@ function start() {
   });
   addEventListener("hashchange", followAddress);
   for (const event of ["focus", "blur", "visibilitychange"]) addEventListener(event, tellPresence);
+  // The server forgets a focus after some minutes, so a person at work renews it.
+  let renewed = 0;
+  for (const event of ["keydown", "pointerdown", "wheel"]) {
+    addEventListener(event, () => {
+      if (Date.now() - renewed < 60_000) return;
+      renewed = Date.now();
+      tellPresence();
+    }, { passive: true });
+  }
   setInterval(changed, 60_000); // For the times in the list.
 
   placeIcons();
