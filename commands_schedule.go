@@ -50,7 +50,7 @@ func (c *commandCall) loop() (string, error) {
 			from = "the project"
 		}
 		next := schedule.Clock(e.Due())
-		if !e.ByUser && !c.setup.Load().Trusted() {
+		if e.Durable && !c.setup.Load().Trusted() {
 			next = "once trusted"
 		}
 		rows = append(rows, strings.Join([]string{e.ID, e.When(), next, from, plain.Line(e.Prompt, 60)}, "\t"))

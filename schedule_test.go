@@ -266,9 +266,9 @@ func TestCron(t *testing.T) {
 		maker.calls("Set", "CronCreate", durable)
 		maker.say("Set")
 		mentions(t, maker.lastNews(), "until the user trusts")
-		maker.calls("Set", "CronCreate", `{"cron": "* * * * *", "prompt": "own"}`)
+		maker.calls("Set", "CronCreate", `{"cron": "* * * * *", "prompt": "own", "recurring": false}`)
 		maker.say("Set")
-		maker.runs(2*time.Hour, 0)
+		maker.runs(2*time.Hour, 1) // What the session has scheduled for itself is nothing of the folder's.
 		mentions(t, maker.notices(), "not trusted")
 		options := maker.options
 		options.Trust = true

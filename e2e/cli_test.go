@@ -152,11 +152,11 @@ func TestChoosingToolsAndTheSystemPrompt(t *testing.T) {
 	w.write("CLAUDE.md", "RULE")
 	w.commit()
 	for flags, want := range map[string]string{
-		"":                                    "Bash Read Edit Write Glob Grep TaskStop TodoWrite Skill Recall ToolSearch",
+		"":                                    "Bash Read Edit Write Glob Grep TaskStop Agent TodoWrite Skill Recall ToolSearch",
 		"--bare":                              "Bash Read Edit",
 		"--tools=":                            "",
 		"--tools Grep,KillShell TaskList":     "Grep TaskStop TaskList",
-		"--disallowedTools Edit Bash Task*":   "Read Glob Grep TodoWrite Skill Recall ToolSearch",
+		"--disallowedTools Edit Bash Task*":   "Read Glob Grep Agent TodoWrite Skill Recall ToolSearch",
 		"--bare --disallowedTools Bash(rm:*)": "Bash Read Edit",
 	} {
 		request := w.run(steps(), strings.Fields(flags)...).ok().model.Requests()[0]

@@ -27,7 +27,7 @@ func TestHooksThatAreBrokenAreLoudAndDropNoRule(t *testing.T) {
 	w := newWorld(t)
 	w.settings(`{"permissions": {"allow": ["Bash"], "deny": ["Bash(mkdir *)"]}, "hooks": {
 		"PreToolUse": [{"command": "guard"}, {"hooks": [{"type": "command", "command": "./gone.sh"}]}],
-		"SubagentStop": [{"hooks": [{"type": "command", "command": "true"}]}]}}`)
+		"MessageDisplay": [{"hooks": [{"type": "command", "command": "true"}]}]}}`)
 	denied, allowed := bash("mkdir a"), bash("touch b")
 	r := w.run(steps(denied, allowed), "--include-hook-events").ok()
 	r.failed(denied, "deny rule")

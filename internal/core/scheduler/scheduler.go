@@ -212,8 +212,8 @@ func (s *Scheduler) next() (run *Run, at time.Time) {
 	}
 	trusted := sync.OnceValue(s.host.Trusted)
 	for _, e := range s.entries() {
-		if !e.ByUser && !trusted() {
-			s.tellOnce("This folder is not trusted, so only your own /loop runs in it, and no prompt that the model or a file has scheduled. Pass --trust, or run `rein trust`.")
+		if e.Durable && !trusted() {
+			s.tellOnce("This folder is not trusted, so the prompts in its .claude/scheduled_tasks.json do not run. Pass --trust, or run `rein trust`.")
 		} else if due := e.Due(); run == nil || due.Before(at) || run.IsTick && !due.After(now()) {
 			run, at = &Run{Entry: e}, due
 		}

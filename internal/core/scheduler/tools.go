@@ -131,7 +131,7 @@ func (s *Scheduler) caveats(e schedule.Entry) (text string) {
 	if e.Durable {
 		text += " It is in .claude/scheduled_tasks.json, and runs while a session is open in this folder."
 	}
-	if !e.ByUser && !s.host.Trusted() {
+	if e.Durable && !s.host.Trusted() {
 		text += " It will not run until the user trusts this folder (rein trust): tell them."
 	}
 	return text
