@@ -56,11 +56,11 @@ func (r Report) Notification() string {
 	}
 	// Only tags are escaped, since a report is often code.
 	text = strings.NewReplacer("</result", "&lt;/result", "<task-notification", "&lt;task-notification", "</task-notification", "&lt;/task-notification").Replace(text)
-	var notes string
+	var notes strings.Builder
 	for _, note := range r.Notes {
-		notes += "<note>" + html.EscapeString(note) + "</note>\n"
+		notes.WriteString("<note>" + html.EscapeString(note) + "</note>\n")
 	}
-	return "<result>" + text + "</result>\n" + notes + r.usage() + "\n"
+	return "<result>" + text + "</result>\n" + notes.String() + r.usage() + "\n"
 }
 
 // Result returns the report as the result of the call that asked for the work.
