@@ -7,6 +7,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/tidwall/gjson"
 )
@@ -44,11 +45,11 @@ func kindOf(m gjson.Result) string {
 	case "stream_event":
 		return "stream/" + m.Get("event.type").Str
 	default:
-		return kind
+		return strings.Clone(kind) // It would keep the whole message alive.
 	}
 }
 
-// add returns a message as the next event. It keeps at least that, and otherwise at most limit bytes.
+// add returns a message as the next event. It then keeps at most limit bytes.
 func (j *journal) add(sessionID string, message []byte, kind string, limit int) (frame []byte) {
 	j.seq++
 	head := fmt.Appendf(nil, `{"type":"event","session":"%s","seq":%d,"message":`, sessionID, j.seq)
@@ -71,11 +72,16 @@ func (j *journal) add(sessionID string, message []byte, kind string, limit int) 
 		j.reply, j.block = entry{}, entry{}
 	}
 	j.entries, j.bytes = append(j.entries, e), j.bytes+len(frame)
+	j.trim(limit)
+	return frame
+}
+
+// trim keeps the last entry, however large.
+func (j *journal) trim(limit int) {
 	for j.bytes > limit && len(j.entries) > 1 {
 		j.bytes -= len(j.entries[0].frame)
 		j.entries[0], j.entries = entry{}, j.entries[1:]
 	}
-	return frame
 }
 
 // forget frees the entries. The numbering goes on.

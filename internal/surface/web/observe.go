@@ -19,9 +19,9 @@ func (s *session) observe(line []byte) error {
 	defer s.mu.Unlock()
 	switch {
 	case kind == "control_response":
-		var response map[string]json.RawMessage
+		var response fields
 		_ = json.Unmarshal([]byte(m.Get("response").Raw), &response) // It is an object.
-		s.answerRequest(m.Get("response.request_id").Str, objectOf(response))
+		s.answerRequest(m.Get("response.request_id").Str, response.object())
 	case s.live.session == nil && kind == "result": // It could not be opened, and whoever asked for that is told.
 	default:
 		if s.follow(kind, m, line) { // First, so that what a client has seen end is never held as unfinished.
@@ -88,11 +88,3 @@ func (s *session) notify(text string) {
 }
 
 func (s *session) warn(text string) { s.server.config.Warn("Session " + s.id + ": " + text) }
-
-func objectOf(fields map[string]json.RawMessage) object {
-	o := object{}
-	for name, value := range fields {
-		o[name] = value
-	}
-	return o
-}

@@ -20,6 +20,14 @@ type fields map[string]json.RawMessage
 
 func (f fields) text(name string) string { return gjson.ParseBytes(f[name]).Str }
 
+func (f fields) object() object {
+	o := object{}
+	for name, value := range f {
+		o[name] = value
+	}
+	return o
+}
+
 // A request is a client's, under its own id.
 type request struct {
 	from *client

@@ -56,8 +56,8 @@ type Config struct {
 // limits are those that no flag sets.
 type limits struct {
 	clients int
-	// frame bounds what a client sends at once, outbox what may wait for it, and journal what is kept for replay.
-	frame, outbox, journal int
+	// frame bounds what a client sends at once, outbox what may wait for it, and journals what all sessions keep for replay.
+	frame, outbox, journals int
 	// stall is how long a client may read nothing of what waits for it.
 	stall time.Duration
 }
@@ -92,7 +92,7 @@ type Server struct {
 	// news has a token if a session may have changed.
 	news chan struct{}
 
-	// mu is never held while another lock is taken.
+	// No other lock is taken while mu is held.
 	mu       sync.Mutex
 	sessions map[string]*session
 	loaded   int
@@ -102,7 +102,7 @@ type Server struct {
 // Listen takes the address, and the home, which only one server may use. The caller must go on to [Server.Serve].
 func Listen(config Config) (*Server, error) {
 	s := &Server{config: config, devices: devices.Store{Home: config.Home}, sessions: map[string]*session{}, clients: map[*client]bool{},
-		limits: limits{clients: 1024, frame: 32 << 20, outbox: 64 << 20, journal: 1 << 20, stall: time.Minute},
+		limits: limits{clients: 1024, frame: 32 << 20, outbox: 64 << 20, journals: 24 << 20, stall: time.Minute},
 		places: make(chan struct{}, config.MaxRunning), readers: make(chan struct{}, maxReaders), news: make(chan struct{}, 1)}
 	if err := s.listen(); err != nil {
 		return nil, err

@@ -163,7 +163,7 @@ func (s *session) reread() {
 
 // publish is called with mu held.
 func (s *session) publish(kind string, message []byte) {
-	frame := s.journal.add(s.id, message, kind, s.server.limits.journal)
+	frame := s.journal.add(s.id, message, kind, s.server.journalBytes())
 	for c := range s.watchers {
 		c.send(frame)
 	}

@@ -77,7 +77,7 @@ func TestAClientThatReconnectsMissesNothing(t *testing.T) {
 
 func TestPastTheJournalAClientGetsTheTranscript(t *testing.T) {
 	s := newSite(t, say("First."), say("Second."))
-	s.tune = func(l *limits) { l.journal = 2 << 10 }
+	s.tune = func(l *limits) { l.journals = 12 << 10 }
 	v := s.start().viewNew()
 	v.turn("One")
 	v.turn("Two")

@@ -182,6 +182,7 @@ func (s *Server) tend() {
 		if known.isAttended() {
 			known.active = time.Now()
 		}
+		known.journal.trim(s.journalBytes())
 		isFollowed := len(known.watchers) > 0 || known.isElsewhere
 		known.mu.Unlock()
 		known.keepScheduled()
@@ -211,6 +212,14 @@ func (s *Server) makeRoom() error {
 		}
 	}
 	return failf(codeBusy, "%d sessions are at work, which is the limit: close one, or raise --max-sessions", s.config.MaxLoaded)
+}
+
+// journalBytes returns a session's share of what may be kept for replay.
+func (s *Server) journalBytes() int {
+	const fewestShares = 6
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.limits.journals / max(s.loaded, fewestShares)
 }
 
 // addLoaded reports false if there is no room.
