@@ -128,7 +128,7 @@ func loadServer(tb testing.TB, turns int) (events int64, peakMB float64) {
 		if events += w.seq; digests[i] == "" || digests[i] != digests[i-i%loadClients] {
 			tb.Fatalf("the clients of %s did not all get the same events", w.session)
 		}
-		w.conn.CloseNow()
+		_ = w.conn.CloseNow()
 	}
 	// Its rusage would count this process too, of which it was a copy at first.
 	status, _ := os.ReadFile(fmt.Sprintf("/proc/%d/status", server.Process.Pid))
@@ -158,7 +158,7 @@ func followLoad(ctx context.Context, w *watcher, turns, role int) (digest string
 			if err = readErr; frame.Get("type").Str == "reset" {
 				err = errors.New("a client was reset")
 			} else if role == 1 && w.seq == 20 && err == nil {
-				w.conn.CloseNow()
+				_ = w.conn.CloseNow()
 				err = w.connect(ctx)
 			}
 			hash.Write([]byte(frame.Raw))

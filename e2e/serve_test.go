@@ -140,7 +140,7 @@ func (s served) watching(id string, prompts ...string) (*watcher, gjson.Result) 
 	}
 	w := &watcher{remote: s.remote, session: id}
 	s.must(gjson.Result{}, w.connect(ctx))
-	s.t.Cleanup(func() { w.conn.CloseNow() })
+	s.t.Cleanup(func() { _ = w.conn.CloseNow() })
 	reset := s.must(w.next(ctx))
 	for _, text := range prompts {
 		s.must(gjson.Result{}, w.prompt(ctx, text))

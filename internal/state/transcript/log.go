@@ -96,7 +96,7 @@ func (l *Log) Close() error { return l.file.Close() }
 // eachLine calls visit with each line's number, offset and bytes, which are
 // valid only during the call. A line that is too long is given as a lone "!".
 func eachLine(r io.Reader, visit func(number int, offset int64, line []byte) error) error {
-	reader := bufio.NewReaderSize(r, 1<<20)
+	reader := bufio.NewReaderSize(r, 128<<10) // A server opens many at once.
 	var long []byte
 	for number, offset := 1, int64(0); ; number++ {
 		line, err := reader.ReadSlice('\n')

@@ -79,7 +79,7 @@ func TestEveryRouteRefusesStrangers(t *testing.T) {
 
 func TestADeviceIsPairedAndRevoked(t *testing.T) {
 	s := newSite(t).start()
-	made := s.do("POST /v1/codes", "")
+	made := s.do("POST /v1/codes")
 	code := made.Get("code").Str
 	is(t, made, "url", s.url+"/signin#code="+code)
 	body := `{"code":"` + strings.ToLower(code) + `","name":"phone\u001b[2J"}`
@@ -92,8 +92,8 @@ func TestADeviceIsPairedAndRevoked(t *testing.T) {
 
 	phone, laptop := s.dial(token), s.dial(s.token)
 	cookie, _, _ := strings.Cut(s.ask("POST /v1/pass", "", "Authorization", "Bearer "+token).header.Get("Set-Cookie"), ";")
-	is(t, s.do("GET /v1/devices", ""), "devices.#.current", "[true,false]", "devices.#.connected", "[true,true]")
-	s.do("DELETE /v1/devices/"+id, "")
+	is(t, s.do("GET /v1/devices"), "devices.#.current", "[true,false]", "devices.#.connected", "[true,true]")
+	s.do("DELETE /v1/devices/"+id)
 	if status := phone.awaitEnd(); status != 4401 {
 		t.Errorf("the socket closed with %d", status)
 	}
@@ -163,7 +163,7 @@ func TestTLS(t *testing.T) {
 		if (err == nil) != isOwn {
 			t.Errorf("as %s: %v", host, err)
 		} else if isOwn {
-			conn.CloseNow()
+			_ = conn.CloseNow()
 		}
 	}
 	if s.tls.MinVersion < tls.VersionTLS12 || s.try("GET /v1/server", "").status != http.StatusBadRequest {

@@ -140,20 +140,20 @@ func (s *site) try(route, body string) outcome {
 	return s.ask(route, body, "Authorization", "Bearer "+s.token)
 }
 
-func (s *site) do(route, body string) gjson.Result {
+func (s *site) do(route string) gjson.Result {
 	s.t.Helper()
-	got := s.try(route, body)
+	got := s.try(route, "")
 	if got.status != http.StatusOK {
 		s.t.Fatalf("%s: %d %s", route, got.status, got.body)
 	}
 	return got.Result
 }
 
-func (s *site) newID() string { return s.do("POST /v1/sessions", "").Get("id").Str }
+func (s *site) newID() string { return s.do("POST /v1/sessions").Get("id").Str }
 
 func (s *site) awaitSession(id, field string, value any) {
 	s.t.Helper()
-	eventually(s.t, fmt.Sprint("a session's ", field, " is ", value), func() bool { return s.do("GET /v1/sessions/"+id, "").Get(field).String() == fmt.Sprint(value) })
+	eventually(s.t, fmt.Sprint("a session's ", field, " is ", value), func() bool { return s.do("GET /v1/sessions/"+id).Get(field).String() == fmt.Sprint(value) })
 }
 
 // A viewer is a client of one session. It fails the test if an event is missing or out of order.
@@ -173,7 +173,7 @@ func (s *site) dial(token string) *viewer {
 	conn, _, err := websocket.Dial(s.t.Context(), s.url+"/v1/socket", &websocket.DialOptions{Subprotocols: []string{subprotocol, "bearer." + token}}) //nolint:bodyclose // The connection owns it.
 	check(s.t, err)
 	conn.SetReadLimit(-1)
-	s.t.Cleanup(func() { conn.CloseNow() })
+	s.t.Cleanup(func() { _ = conn.CloseNow() })
 	v := &viewer{t: s.t, conn: conn}
 	is(s.t, v.await("type", "hello"), "protocol", 1, "folders.0", s.folder)
 	return v

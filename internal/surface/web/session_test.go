@@ -26,7 +26,7 @@ func TestTheFirstAnswerWinsAndAllHearOfIt(t *testing.T) {
 	first, bystander := s.viewNew(), s.dial(s.token)
 	first.prompt("Write it")
 	question := first.awaitMessage("control_request")
-	first.conn.CloseNow()
+	_ = first.conn.CloseNow()
 	is(t, bystander.await("session.questions", "1"), "session.state", "requires_action", "session.title", "Write it")
 
 	second, messages := s.view(first.session)
@@ -57,7 +57,7 @@ func TestAClientThatReconnectsMissesNothing(t *testing.T) {
 	third["uuid"] = uuid.NewString()
 	is(t, away.send(third), "uuid", third["uuid"])
 	away.await("message.message.content.0.text", "Before.")
-	away.conn.CloseNow()
+	_ = away.conn.CloseNow()
 
 	newcomer, messages := s.view(away.session)
 	says(t, messages, "One|First.|Two|Before.|queued:Three")
@@ -85,8 +85,8 @@ func TestPastTheJournalAClientGetsTheTranscript(t *testing.T) {
 		v.write(object{"type": "watch", "session": v.session, "epoch": v.epoch, "seq": seq})
 		says(t, v.await("type", "reset").Get("messages"), "One|First.|Two|Second.")
 	}
-	last := s.do("GET /v1/sessions/"+v.session+"/history?limit=3", "")
-	older := s.do("GET /v1/sessions/"+v.session+"/history?before="+last.Get("messages.0.uuid").Str, "")
+	last := s.do("GET /v1/sessions/"+v.session+"/history?limit=3")
+	older := s.do("GET /v1/sessions/"+v.session+"/history?before="+last.Get("messages.0.uuid").Str)
 	says(t, last.Get("messages"), "First.|Two|Second.")
 	says(t, older.Get("messages"), "One")
 	is(t, last, "more", true)
@@ -135,7 +135,7 @@ func TestTurnsWaitForAPlace(t *testing.T) {
 		s.awaitSession(v.session, "state", "waiting")
 	}
 	is(t, b.request(`{"subtype":"get_status"}`), "subtype", "success")
-	is(t, s.do("POST /v1/sessions/"+c.session+"/close", ""), "state", "idle", "queued", 0, "loaded", false)
+	is(t, s.do("POST /v1/sessions/"+c.session+"/close"), "state", "idle", "queued", 0, "loaded", false)
 	c.await("message.state", "discarded")
 	if n := len(s.model.Requests()); n != 1 {
 		t.Fatalf("%d turns run", n)
@@ -212,9 +212,9 @@ func TestAnIdleSessionIsUnloadedAndComesBackAsItWas(t *testing.T) {
 	v.request(`{"subtype":"set_model","model":"claude-haiku-4-5"}`)
 	s.awaitSession(v.session, "state", "idle")
 	other := s.newID() // It takes the room.
-	is(t, s.do("GET /v1/sessions/"+v.session, ""), "loaded", false, "title", "Mine", "cost_usd", spent)
+	is(t, s.do("GET /v1/sessions/"+v.session), "loaded", false, "title", "Mine", "cost_usd", spent)
 	s.awaitSession(other, "loaded", false)
-	is(t, s.do("GET /v1/sessions", ""), "sessions.#.id", `["`+v.session+`"]`)
+	is(t, s.do("GET /v1/sessions"), "sessions.#.id", `["`+v.session+`"]`)
 
 	is(t, v.request(`{"subtype":"get_status"}`), "response.mode", "acceptEdits", "response.budget_usd", 5-spent)
 	is(t, v.turn("Two"), "result", "Second.")
@@ -243,11 +243,11 @@ func TestWorkIsHeldAcrossARestart(t *testing.T) {
 			}
 			s.stop()
 
-			is(t, s.start().do("GET /v1/sessions", ""), `sessions.#(title=="One").state`, "interrupted", `sessions.#(title=="Quick").state`, "idle")
+			is(t, s.start().do("GET /v1/sessions"), `sessions.#(title=="One").state`, "interrupted", `sessions.#(title=="Quick").state`, "idle")
 			v, messages := s.view(v.session)
 			says(t, messages, "One|queued:Two")
 			is(t, v.request(`{"subtype":"get_status"}`), "response.mode", "plan")
-			is(t, s.do("POST /v1/sessions/"+v.session+"/close", ""), "state", "interrupted", "queued", 1)
+			is(t, s.do("POST /v1/sessions/"+v.session+"/close"), "state", "interrupted", "queued", 1)
 			switch choice {
 			case "proceed":
 				v.request(`{"subtype":"proceed"}`)
@@ -258,7 +258,7 @@ func TestWorkIsHeldAcrossARestart(t *testing.T) {
 				is(t, v.request(`{"subtype":"interrupt","cancel_queued":true}`), "response.cancelled.0", held)
 			}
 			s.stop()
-			is(t, s.start().do("GET /v1/sessions/"+v.session, ""), "state", "idle", "queued", 0)
+			is(t, s.start().do("GET /v1/sessions/"+v.session), "state", "idle", "queued", 0)
 			_, messages = s.view(v.session)
 			says(t, messages, want)
 		})
@@ -275,7 +275,7 @@ func TestStoredWorkOfVersion1IsRead(t *testing.T) {
 		uuid.NewString(): string(fixture), uuid.NewString(): `{"version":2}`, uuid.NewString(): `{"prompts":[null]}`} {
 		check(t, os.WriteFile(s.setup.Home.Serve(workFolder, name+".json"), []byte(content), 0o600))
 	}
-	is(t, s.start().do("GET /v1/sessions", ""), "sessions.#", 1, "sessions.0.title", "Fix the cart", "sessions.0.mode", "plan")
+	is(t, s.start().do("GET /v1/sessions"), "sessions.#", 1, "sessions.0.title", "Fix the cart", "sessions.0.mode", "plan")
 	v, _ := s.view(id)
 	v.request(`{"subtype":"proceed"}`)
 	is(t, v.awaitMessage("result"), "result", "Done.", "session_id", id)
@@ -305,9 +305,9 @@ func TestASessionInATerminalIsReadOnly(t *testing.T) {
 	v.await("messages.3.message.content.0.text", "Second.")
 	tell(foreign, "Not served")
 	is(t, s.try("GET /v1/sessions/"+foreign.ID()+"/history", "").Result, "code", "not_found")
-	is(t, s.do("GET /v1/sessions", ""), "sessions.#.state", `["elsewhere"]`)
-	is(t, s.do("GET /v1/sessions?q=SECOND.", ""), "sessions.0.hits.0.excerpt", "Second.")
-	is(t, s.do("GET /v1/sessions?q=Elsewhere.", ""), "sessions", "[]")
+	is(t, s.do("GET /v1/sessions"), "sessions.#.state", `["elsewhere"]`)
+	is(t, s.do("GET /v1/sessions?q=SECOND."), "sessions.0.hits.0.excerpt", "Second.")
+	is(t, s.do("GET /v1/sessions?q=Elsewhere."), "sessions", "[]")
 	check(t, terminal.Close())
 	is(t, v.turn("Three"), "result", "Third.")
 }
@@ -324,7 +324,7 @@ func TestRewindWithItsPreview(t *testing.T) {
 	open()
 	v.awaitMessage("result")
 	epoch, seq := v.epoch, v.seq
-	is(t, s.do("GET /v1/sessions/"+v.session+"/prompts", ""), "prompts.#.text", `["One","Two"]`, "prompts.1.uuid", id)
+	is(t, s.do("GET /v1/sessions/"+v.session+"/prompts"), "prompts.#.text", `["One","Two"]`, "prompts.1.uuid", id)
 	preview := v.request(`{"subtype":"rewind","dry_run":true,"user_message_id":"` + id + `"}`)
 	if _, err := os.Stat(path); err != nil || !strings.Contains(preview.Get("response.files.0.diff").Str, "-one") {
 		t.Fatalf("the preview is %s, and the file: %v", preview, err)
@@ -354,7 +354,7 @@ func TestSubagentsAndWhereTheMoneyWent(t *testing.T) {
 	is(t, v.request(`{"subtype":"get_status"}`), "response.agents.0.task_id", agent)
 	open()
 	total := v.awaitMessage("result").Get("total_cost_usd").Num
-	cost := s.do("GET /v1/sessions/"+v.session+"/cost", "")
+	cost := s.do("GET /v1/sessions/"+v.session+"/cost")
 	is(t, cost, "by_turn.#.label", `["One","Two"]`, "by_turn.#.replies", "[1,3]", "by_agent.#.replies", "[3,1]", "by_agent.1.key", agent, "by_agent.1.label", "Explore: Look around")
 	for _, rows := range []string{"by_model", "by_turn", "by_agent"} {
 		left := total
@@ -365,8 +365,8 @@ func TestSubagentsAndWhereTheMoneyWent(t *testing.T) {
 			t.Errorf("%s leaves $%v of $%v", rows, left, total)
 		}
 	}
-	says(t, s.do("GET /v1/sessions/"+v.session+"/history?agent="+agent, "").Get("messages"), "Scout it|Found.")
-	is(t, s.do("GET /v1/sessions/"+v.session+"/history", ""), "messages.4.tool_use_result.agentId", agent)
+	says(t, s.do("GET /v1/sessions/"+v.session+"/history?agent="+agent).Get("messages"), "Scout it|Found.")
+	is(t, s.do("GET /v1/sessions/"+v.session+"/history"), "messages.4.tool_use_result.agentId", agent)
 	is(t, s.try("GET /v1/sessions/"+v.session+"/history?agent=../x", "").Result, "code", "not_found")
 }
 
@@ -379,5 +379,5 @@ func TestASessionThatCannotOpenSaysWhy(t *testing.T) {
 			t.Errorf("%d %s", got.status, got.body)
 		}
 	}
-	is(t, s.do("GET /v1/sessions", ""), "sessions", "[]")
+	is(t, s.do("GET /v1/sessions"), "sessions", "[]")
 }

@@ -55,7 +55,7 @@ func (s *Server) openSocket(call *call) (any, error) {
 	if c.conn, err = websocket.Accept(call.w, call.Request, &websocket.AcceptOptions{Subprotocols: []string{subprotocol}, InsecureSkipVerify: true}); err != nil {
 		return nil, nil // It has answered.
 	}
-	defer c.conn.CloseNow()
+	defer func() { _ = c.conn.CloseNow() }()
 	defer context.AfterFunc(s.life, func() { c.hangUp(closeStopping) })()
 	if s.spawn(c.deliver) {
 		s.obey(c)
