@@ -93,7 +93,7 @@ func TestADeviceIsPairedAndRevoked(t *testing.T) {
 	phone, laptop := s.dial(token), s.dial(s.token)
 	cookie, _, _ := strings.Cut(s.ask("POST /v1/pass", "", "Authorization", "Bearer "+token).header.Get("Set-Cookie"), ";")
 	is(t, s.do("GET /v1/devices"), "devices.#.current", "[true,false]", "devices.#.connected", "[true,true]")
-	s.do("DELETE /v1/devices/"+id)
+	s.do("DELETE /v1/devices/" + id)
 	if status := phone.awaitEnd(); status != 4401 {
 		t.Errorf("the socket closed with %d", status)
 	}

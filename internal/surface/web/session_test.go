@@ -85,8 +85,8 @@ func TestPastTheJournalAClientGetsTheTranscript(t *testing.T) {
 		v.write(object{"type": "watch", "session": v.session, "epoch": v.epoch, "seq": seq})
 		says(t, v.await("type", "reset").Get("messages"), "One|First.|Two|Second.")
 	}
-	last := s.do("GET /v1/sessions/"+v.session+"/history?limit=3")
-	older := s.do("GET /v1/sessions/"+v.session+"/history?before="+last.Get("messages.0.uuid").Str)
+	last := s.do("GET /v1/sessions/" + v.session + "/history?limit=3")
+	older := s.do("GET /v1/sessions/" + v.session + "/history?before=" + last.Get("messages.0.uuid").Str)
 	says(t, last.Get("messages"), "First.|Two|Second.")
 	says(t, older.Get("messages"), "One")
 	is(t, last, "more", true)
@@ -354,7 +354,7 @@ func TestSubagentsAndWhereTheMoneyWent(t *testing.T) {
 	is(t, v.request(`{"subtype":"get_status"}`), "response.agents.0.task_id", agent)
 	open()
 	total := v.awaitMessage("result").Get("total_cost_usd").Num
-	cost := s.do("GET /v1/sessions/"+v.session+"/cost")
+	cost := s.do("GET /v1/sessions/" + v.session + "/cost")
 	is(t, cost, "by_turn.#.label", `["One","Two"]`, "by_turn.#.replies", "[1,3]", "by_agent.#.replies", "[3,1]", "by_agent.1.key", agent, "by_agent.1.label", "Explore: Look around")
 	for _, rows := range []string{"by_model", "by_turn", "by_agent"} {
 		left := total
