@@ -34,6 +34,8 @@ type Reply struct {
 	// text is the open text block so far, of which shown bytes have been passed on.
 	text  strings.Builder
 	shown int
+	// start is that of a text block which may yet turn out to be nothing but calls.
+	start *provider.Chunk
 	// held is the end of a block that cannot be judged until it is known what follows.
 	held      *provider.Chunk
 	inText    bool
@@ -64,16 +66,19 @@ func (r *Reply) take(chunk provider.Chunk) []provider.Chunk {
 		r.text.Reset()
 		if r.shown, r.inText = 0, chunk.Block.Kind == message.KindText; chunk.Block.Kind == message.KindCall {
 			r.madeCalls, chunk.Block.Tool = true, r.mendName(chunk.Block.Tool)
+		} else if r.inText {
+			r.start = &chunk
+			return before
 		}
 		return append(before, chunk)
 	case provider.Delta:
 		if r.inText {
 			r.text.WriteString(chunk.Text)
-			from := r.shown
-			if r.shown = plainUpTo(r.text.String(), from); r.shown == from {
+			plain := r.text.String()[:plainUpTo(r.text.String(), r.shown)]
+			if len(plain) == r.shown || r.shown == 0 && strings.TrimSpace(plain) == "" {
 				return nil
 			}
-			chunk.Text = r.text.String()[from:r.shown]
+			return r.show(plain)
 		}
 	case provider.BlockEnd:
 		if r.inText || chunk.Malformed != "" {
@@ -94,6 +99,17 @@ func (r *Reply) take(chunk provider.Chunk) []provider.Chunk {
 	return []provider.Chunk{chunk}
 }
 
+// show passes on what is new of a text block's words.
+func (r *Reply) show(text string) (chunks []provider.Chunk) {
+	if r.start != nil {
+		chunks, r.start = append(chunks, *r.start), nil
+	}
+	if r.shown < len(text) {
+		chunks, r.shown = append(chunks, provider.Chunk{Kind: provider.Delta, Text: text[r.shown:]}), len(text)
+	}
+	return chunks
+}
+
 // release passes on the block that is held. Only a reply's last words can be calls, and only a whole input can be mended.
 func (r *Reply) release(mayHoldCalls, isWhole bool) []provider.Chunk {
 	if r.held == nil {
@@ -112,11 +128,8 @@ func (r *Reply) release(mayHoldCalls, isWhole bool) []provider.Chunk {
 		end.Block.Text, calls = r.recover(end.Block.Text)
 	}
 	var chunks []provider.Chunk
-	if r.shown < len(end.Block.Text) {
-		chunks = append(chunks, provider.Chunk{Kind: provider.Delta, Text: end.Block.Text[r.shown:]})
-	}
 	if calls == nil || strings.TrimSpace(end.Block.Text) != "" {
-		chunks = append(chunks, end)
+		chunks = append(r.show(end.Block.Text), end)
 	}
 	for _, call := range calls {
 		name := r.mendName(call.name)

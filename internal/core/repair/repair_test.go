@@ -39,10 +39,18 @@ func play(t *testing.T, r *Reply, end provider.Chunk, stop string) (text, calls 
 	chunks = append(chunks, end, provider.Chunk{Kind: provider.End, StopReason: stop})
 	var streamed string
 	var open message.Block
+	var isOpen bool
 	for chunk := range r.Mend(func(yield func(provider.Chunk, error) bool) {
 		slices.Values(chunks)(func(c provider.Chunk) bool { return yield(c, nil) })
 	}) {
-		switch {
+		if chunk.Kind == provider.BlockStart || chunk.Kind == provider.End {
+			if isOpen {
+				t.Errorf("a block of %q has no end", end.Block.Text)
+			}
+		} else if !isOpen {
+			t.Errorf("a block of %q has no start", end.Block.Text)
+		}
+		switch isOpen = chunk.Kind == provider.BlockStart || chunk.Kind == provider.Delta; {
 		case chunk.Kind == provider.BlockStart:
 			open = chunk.Block
 		case chunk.Kind == provider.Delta && open.Kind == message.KindText:
@@ -71,15 +79,17 @@ const (
 
 func writtenCalls() map[string]string {
 	return map[string]string{
-		tagged:                          ranLs,
-		"I will look.\n" + tagged:       ranLs,
-		"Let me see." + tagged + tagged: ranLs + ranLs,
-		"<tool_call>[" + ls + "]":       ranLs,
-		ls:                              ranLs,
-		"```json\n" + ls + "\n```":      ranLs,
-		"```xml\n" + tagged + "\n```":   ranLs,
-		"[TOOL_CALLS] [" + ls + "]":     ranLs,
-		`[TOOL_CALLS]Bash[ARGS]{"command": "ls"}`:                                                                                                        ranLs,
+		tagged:          ranLs,
+		"\n\n" + tagged: ranLs,
+		"It contains a bug. I fix example.py now.\n" + tagged: ranLs,
+		"I will look.\n" + tagged:                             ranLs,
+		"Let me see." + tagged + tagged:                       ranLs + ranLs,
+		"<tool_call>[" + ls + "]":                             ranLs,
+		ls:                                                    ranLs,
+		"```json\n" + ls + "\n```":                            ranLs,
+		"```xml\n" + tagged + "\n```":                         ranLs,
+		"[TOOL_CALLS] [" + ls + "]":                           ranLs,
+		`[TOOL_CALLS]Bash[ARGS]{"command": "ls"}`:             ranLs,
 		`<|python_tag|>{"name": "shell", "parameters": {"cmd": "ls"}}`:                                                                                   ranLs,
 		`<function=Bash>{"command": "ls"}</function>`:                                                                                                    ranLs,
 		`{"type": "function", "function": {"name": "Bash", "arguments": "{\"command\": \"ls\"}"}}`:                                                       ranLs,
@@ -101,20 +111,39 @@ func TestCallsInTheTextAreRecovered(t *testing.T) {
 	}
 }
 
+func TestOnlyWhatFollowsTheThinkingIsACall(t *testing.T) {
+	draft := strings.Replace(tagged, `"ls"`, `"draft"`, 1)
+	for _, thought := range []string{"<think>\nHm.\n</think>", "<think>\n" + draft + "\n```\nIt would</think>", "Hm.\n</think>"} {
+		for written, want := range writtenCalls() {
+			if text, calls := play(t, newReply(), said(thought+"\n\n"+written), "end_turn"); calls != want || !strings.HasPrefix(text, thought) {
+				t.Errorf("%q after %q gave %q and %s", written, thought, text, calls)
+			}
+		}
+	}
+}
+
 func TestWhatMayBeNoCallStaysText(t *testing.T) {
 	for written, unclear := range map[string]string{
-		"Write `" + strings.ReplaceAll(tagged, "\n", "") + "`":   "",
-		"The format:\n```\n" + tagged + "\n```":                  "",
-		"Here is an example:\n" + tagged:                         "",
-		"The file says:\n\n" + tagged:                            "",
-		"You can send " + tagged + " to list files.":             "",
-		"> " + strings.ReplaceAll(tagged, "\n", ""):              "",
-		"Send this:\n```json\n" + ls + "\n```":                   "",
-		ls + " is what I would send.":                            "",
-		`{"name": "Ada", "parameters": {"age": 36}}`:             "",
-		`{"name": "Bash", "description": "x", "parameters": {}}`: "",
-		"[1, 2] < [3]":                        "",
-		tagged + "\nThat listed three files.": "more text",
+		"Write `" + strings.ReplaceAll(tagged, "\n", "") + "`":           "",
+		"The format:\n```\n" + tagged + "\n```":                          "",
+		"Here is an example:\n" + tagged:                                 "",
+		"The file says:\n\n" + tagged:                                    "",
+		"You can send " + tagged + " to list files.":                     "",
+		"> " + strings.ReplaceAll(tagged, "\n", ""):                      "",
+		"Send this:\n```json\n" + ls + "\n```":                           "",
+		ls + " is what I would send.":                                    "",
+		`{"name": "Ada", "parameters": {"age": 36}}`:                     "",
+		`{"name": "Bash", "description": "x", "parameters": {}}`:         "",
+		"Use a tool, e.g. this one:\n" + tagged:                          "",
+		"<think>" + tagged + "</think>No need.":                          "",
+		"<think>Maybe " + tagged:                                         "thinking",
+		"<think>" + tagged + "</think>":                                  "thinking",
+		"Let me see what a.py contains:\n" + tagged:                      "as an example",
+		"That would fix it.\n" + tagged:                                  "as an example",
+		"Here is how to list files:\n" + tagged:                          "as an example",
+		"Don't run this:\n" + tagged:                                     "as an example",
+		"[1, 2] < [3]":                                                   "",
+		tagged + "\nThat listed three files.":                            "more text",
 		`<tool_call>{"name": "Bash", "arguments": {"command": "rm -rf /`: "not complete",
 		`<tool_call>{"name": "Bash", "arguments": {"command": "ls"`:      "not complete",
 		"<function=Bash>\n<parameter=command>\nls\n</parameter>":         "not complete",
@@ -157,6 +186,7 @@ func TestNamesAndInputsAreMendedOnlyBeyondDoubt(t *testing.T) {
 func FuzzReply(f *testing.F) {
 	for written := range writtenCalls() {
 		f.Add(written)
+		f.Add("<think>a</think>" + written)
 	}
 	f.Fuzz(func(t *testing.T, written string) {
 		if text, calls := play(t, newReply(), said(written), "end_turn"); !strings.HasPrefix(written, text) || calls == "" && text != written {

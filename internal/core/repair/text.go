@@ -3,10 +3,8 @@ package repair
 import (
 	"cmp"
 	"encoding/json"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 
 	"github.com/tidwall/gjson"
 
@@ -38,12 +36,15 @@ type findings struct {
 
 // plainUpTo returns how much of a growing text is surely no part of a call, given that so much was before.
 func plainUpTo(text string, from int) int {
-	if start := strings.TrimSpace(text); from == 0 && (strings.HasPrefix("```", start) || strings.HasPrefix(start, "```") || start[0] == '{' || start[0] == '[') {
+	if from == 0 && mayBeBareCall(text) {
 		return 0
 	}
 	for i := from; i < len(text); i++ {
 		if text[i] != '<' && text[i] != '[' {
 			continue
+		}
+		if answer, ok := strings.CutPrefix(text[i:], thoughtEnd); ok && mayBeBareCall(answer) || strings.HasPrefix(thoughtEnd, text[i:]) {
+			return i
 		}
 		if slices.ContainsFunc(openers(), func(o string) bool { return strings.HasPrefix(text[i:], o) || strings.HasPrefix(o, text[i:]) }) {
 			return i
@@ -52,17 +53,29 @@ func plainUpTo(text string, from int) int {
 	return len(text)
 }
 
-var introducesExample = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(?i)\b(example|e\.g\.|for instance|such as|looks? like|like (this|so)|would|format|syntax|says|contains|reads)\b[^\n.!?]*[.:]?\s*$`)
-})
+// mayBeBareCall reports whether a growing text could become JSON or a code fence.
+func mayBeBareCall(text string) bool {
+	text = strings.TrimSpace(text)
+	return strings.HasPrefix("```", text) || strings.HasPrefix(text, "```") || text[0] == '{' || text[0] == '['
+}
 
 func findCalls(text string) findings {
+	thought, answer := cutThought(text)
+	if strings.TrimSpace(answer) == "" && firstOpener(thought) >= 0 {
+		return findings{unclear: "it is inside your thinking"}
+	}
+	found := findInAnswer(answer)
+	found.start += len(thought)
+	return found
+}
+
+func findInAnswer(text string) findings {
 	whole := unfence(text)
 	if calls := jsonCalls(whole); calls != nil {
 		return findings{calls: calls}
 	}
 	if start := firstOpener(whole); start == 0 && whole != strings.TrimSpace(text) { // The fence is all there is, so it quotes nothing.
-		return findings{calls: findCalls(whole).calls, tagged: true}
+		return findings{calls: findInAnswer(whole).calls, tagged: true}
 	}
 	start := firstOpener(text)
 	if start < 0 {
@@ -78,13 +91,15 @@ func findCalls(text string) findings {
 		found.calls, rest = append(found.calls, calls...), strings.TrimSpace(after)
 	}
 	startsLine := strings.TrimSpace(prose[strings.LastIndexByte(prose, '\n')+1:]) == ""
-	switch {
-	case introducesExample().MatchString(prose[max(len(prose)-300, 0):]), rest != "" && !startsLine:
+	switch lead := leadOf(prose); {
+	case lead == quotes, rest != "" && !startsLine:
 		return findings{}
 	case found.calls == nil:
 		return findings{unclear: "it is not complete, or not well formed"}
 	case rest != "":
 		return findings{unclear: "more text follows it"}
+	case lead == mayQuote:
+		return findings{unclear: "the words before it may present it as an example"}
 	}
 	return found
 }
