@@ -2,6 +2,7 @@ package tool
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -45,13 +46,22 @@ func checkInput(schema *jsonschema.Resolved, input json.RawMessage) (json.RawMes
 		}
 	}
 	if faults != nil {
-		return nil, fmt.Errorf("%.1000s. The parameters are: %s", strings.Join(faults, "; "),
-			strings.Join(slices.Sorted(maps.Keys(root.Properties)), ", "))
+		return nil, fmt.Errorf("%.1000s. %s", strings.Join(faults, "; "), listParameters(root))
 	}
 	if err := schema.Validate(fields); err != nil {
 		return nil, fmt.Errorf("%.1000s", strings.TrimPrefix(err.Error(), "validating root: "))
 	}
 	return json.Marshal(fields)
+}
+
+// listParameters keeps the optional ones apart, or a small model fills in them all.
+func listParameters(schema *jsonschema.Schema) string {
+	optional := slices.DeleteFunc(slices.Sorted(maps.Keys(schema.Properties)), func(name string) bool { return slices.Contains(schema.Required, name) })
+	list := "Required parameters: " + cmp.Or(strings.Join(schema.Required, ", "), "none")
+	if len(optional) > 0 {
+		list += ". Optional: " + strings.Join(optional, ", ")
+	}
+	return list
 }
 
 // passInput returns an input with every value as the model wrote it. Only a

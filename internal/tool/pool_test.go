@@ -13,7 +13,7 @@ func TestInputIsCoercedOrItsFaultIsNamed(t *testing.T) {
 		`{"s":"5","n":"5","list":"[1]"}`: `Find {"list":[1],"n":5,"s":"5"}`,
 		`{"s":"first","s":"last"}`:       `Find {"s":"last"}`,
 		`{"s":"","n":null}`:              `Find {"s":""}`,
-		`{"s":"a","S":"b"}`:              `unknown parameter "S". The parameters are: list, n, s`,
+		`{"s":"a","S":"b"}`:              `unknown parameter "S". Required parameters: s. Optional: list, n`,
 		`{"s":null}`:                     `"s" is missing`,
 		`{"s":"","n":1.5}`:               `want "integer"`,
 		`[]`:                             "must be a JSON object",
