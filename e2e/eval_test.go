@@ -1,11 +1,13 @@
 package e2e
 
 import (
+	"context"
 	"encoding/json"
 	"fmt"
 	"os/exec"
 	"path/filepath"
 	"strings"
+	"sync"
 	"testing"
 
 	"github.com/tidwall/gjson"
@@ -55,6 +57,42 @@ func TestEvalCountsWhatAHiddenCheckSays(t *testing.T) {
 	}
 }
 
+func TestEvalHidesLinkedTasksAndOtherTrials(t *testing.T) {
+	w := newWorld(t)
+	if _, err := exec.LookPath("bwrap"); err != nil {
+		t.Skip("bubblewrap is not installed")
+	}
+	w.write("real/prompt.md", "Go")
+	w.write("real/repo/given", "GIVEN")
+	w.write("real/check.sh", "false # SECRET")
+	w.sh("mkdir tasks && ln -s ../real tasks/a")
+	// Neither trial looks before both have their copies, or ends before both have looked.
+	var copied, looked sync.WaitGroup
+	meet := func(both *sync.WaitGroup) scripted.Part {
+		both.Add(1)
+		return scripted.Do(func(context.Context) { both.Done(); both.Wait() })
+	}
+	look := fmt.Sprintf(`python3 -c "import glob; print([open(f).read() for f in glob.glob('../../../*/*/repo/given') + glob.glob('%s/*.sh')])"`, w.path("real"))
+	first, second, done := bash(look), bash(look), scripted.Say("Done.")
+	r := w.exec(script{{meet(&copied), first}, {meet(&copied), second}, {meet(&looked), done}, {meet(&looked), done}}, "eval", "tasks", "-k", "2").ok()
+	if shown, _ := r.result(first); !strings.Contains(shown, "['GIVEN']") {
+		t.Errorf("the agent saw %q", shown)
+	}
+}
+
+func TestEvalRunsAgainBesideItsResults(t *testing.T) {
+	w := newWorld(t)
+	w.env["BASH_MAX_TIMEOUT_MS"] = "1"
+	w.write("a.txtar", "\ufeff-- prompt.md --\r\nGo\r\n-- check.sh --\r\nsleep 0.1\r\ntest -e made\r\n")
+	w.exec(steps(), "eval", ".", "--no-sandbox", "--out", "out").ok()
+	w.write("out/a-1/notes", "mine")
+	w.write("a.txtar", "-- prompt.md --\nGo\n-- check.sh --\nsleep 0.1\r\ntrue\r\n")
+	contains(t, w.exec(steps(), "eval", ".", "--no-sandbox", "--out", "out").ok().stdout.String(), "pass@1 100.0%")
+	if w.exists("out/a-1/transcript.jsonl") || !w.exists("out/a-1/notes") {
+		t.Error("the earlier failure should go, and nothing else")
+	}
+}
+
 func TestEvalWritesPredictionsThatApply(t *testing.T) {
 	w := newWorld(t)
 	w.write("code", "old\n")
@@ -78,6 +116,7 @@ func TestEvalWritesPredictionsThatApply(t *testing.T) {
 func TestEvalNamesWhatIsWrongWithItsInput(t *testing.T) {
 	w := newWorld(t)
 	w.write("unchecked/a/prompt.md", "Go")
+	w.write("wide/prompt.md", "\xff\xfeG\x00o\x00")
 	w.write("easy/prompt.md", "Go")
 	w.write("easy/check.sh", "true")
 	w.write("easy/solution/a", "")
@@ -85,6 +124,8 @@ func TestEvalNamesWhatIsWrongWithItsInput(t *testing.T) {
 	for want, args := range map[string][]string{
 		"cannot be listed":      {"missing"},
 		"needs a check.sh":      {"unchecked"},
+		"is not UTF-8":          {"wide"},
+		"set TMPDIR":            {"easy", "--out", "/"},
 		"no task matches":       {"--task", "rust-*"},
 		"--trials must be":      {"-k", "0"},
 		"a name of its own":     {"--swe-bench", "bad.jsonl"},

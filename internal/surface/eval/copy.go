@@ -92,14 +92,15 @@ func (c *workCopy) check(ctx context.Context, confined rein.Options) (passed boo
 		return false, "", err
 	}
 	path := filepath.Join(filepath.Dir(c.dir), checkFile)
-	if err := os.WriteFile(path, script, 0o644); err != nil {
+	if err := os.WriteFile(path, asOnUnix(script), 0o644); err != nil {
 		return false, "", err
 	}
 	if err := c.task.overlay(checkDir, c.dir); err != nil {
 		return false, "The check's files cannot be put in place: " + err.Error(), nil // The agent has left something in the way.
 	}
 	input, _ := json.Marshal(map[string]any{"command": "sh ../" + checkFile, "timeout": checkTimeout.Milliseconds()}) // Cannot fail.
-	options := rein.Options{Dir: c.dir, Env: confined.Env, Sandbox: confined.Sandbox, AddDirs: confined.AddDirs, Settings: confined.Settings,
+	env := environ.Env(confined.Env).With(fmt.Sprint("BASH_MAX_TIMEOUT_MS=", checkTimeout.Milliseconds()))
+	options := rein.Options{Dir: c.dir, Env: env, Sandbox: confined.Sandbox, AddDirs: confined.AddDirs, Settings: confined.Settings,
 		SettingSources: confined.SettingSources, Bare: true, NoTranscript: true, MaxTurns: 1, AllowedTools: []string{"Bash"}, PermissionMode: "default",
 		Approve: func(_ context.Context, q rein.Question) rein.Answer { return rein.Answer{Allow: q.Tool == "Bash"} },
 		CustomModel: &rein.CustomModel{Name: "check", Reply: func(context.Context, rein.ModelRequest) (rein.ModelReply, error) {

@@ -120,7 +120,7 @@ func mean(values []float64) *float64 {
 func (r *Report) save(dir string) error {
 	var report, predictions bytes.Buffer
 	return errors.Join(r.WriteJSON(&report), r.writePredictions(&predictions),
-		os.WriteFile(filepath.Join(dir, "report.json"), report.Bytes(), 0o644), os.WriteFile(filepath.Join(dir, "predictions.jsonl"), predictions.Bytes(), 0o644))
+		os.WriteFile(filepath.Join(dir, reportFile), report.Bytes(), 0o644), os.WriteFile(filepath.Join(dir, "predictions.jsonl"), predictions.Bytes(), 0o644))
 }
 
 // WriteJSON writes the whole report.

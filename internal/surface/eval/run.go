@@ -5,11 +5,13 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/rein/rein"
@@ -20,7 +22,10 @@ import (
 	"github.com/rein/rein/internal/state/transcript"
 )
 
-const checkTimeout = 10 * time.Minute
+const (
+	checkTimeout = 10 * time.Minute
+	reportFile   = "report.json"
+)
 
 // Config describes a run.
 type Config struct {
@@ -66,13 +71,41 @@ func newRunner(config Config) (_ *runner, err error) {
 	o.Approve = func(_ context.Context, q rein.Question) rein.Answer {
 		return rein.Answer{Allow: q.Tool == "Bash" && config.Unconfined, Reason: "nobody is here to approve it"}
 	}
-	o.Env, o.DisallowedTools = r.env, slices.Clone(o.DisallowedTools)
+	o.Env = r.env
 	for _, path := range []string{config.Source, config.Out} {
-		if path != "" {
-			o.DisallowedTools = append(o.DisallowedTools, hiding(path))
+		if isWithin(r.scratch, path) {
+			return r, fmt.Errorf("the agent may not read %s, which holds the folder for its copies: choose a folder below it, or set TMPDIR", path)
 		}
 	}
-	return r, os.Mkdir(cache, 0o700)
+	for job := range r.Jobs {
+		err = cmp.Or(err, os.Mkdir(r.bench(job), 0o700))
+	}
+	return r, cmp.Or(err, os.Mkdir(cache, 0o700))
+}
+
+// bench returns the folder in which one of the jobs makes its copies.
+func (r *runner) bench(job int) string { return filepath.Join(r.scratch, fmt.Sprint("job", job)) }
+
+// hidden returns the rules that keep a job's agent from the tasks, the results, and
+// the other jobs' copies, where a check or an answer may lie at any moment.
+func (r *runner) hidden(task *Task, job int) (rules []string) {
+	paths := append([]string{r.Source, r.Out}, task.secrets()...)
+	for other := range r.Jobs {
+		if other != job {
+			paths = append(paths, r.bench(other))
+		}
+	}
+	for i, path := range paths {
+		if path != "" && !slices.ContainsFunc(paths[:i], func(earlier string) bool { return isWithin(path, earlier) }) {
+			rules = append(rules, hiding(path))
+		}
+	}
+	return rules
+}
+
+func isWithin(path, folder string) bool {
+	rest, err := filepath.Rel(folder, path)
+	return err == nil && filepath.IsLocal(rest)
 }
 
 // hiding returns the rule that denies all below an absolute path.
@@ -104,12 +137,12 @@ func Run(ctx context.Context, tasks []*Task, config Config) (*Report, error) {
 		report.Tasks = append(report.Tasks, &TaskResult{Name: task.Name, Skipped: r.whySkipped(task), Trials: []*Trial{}})
 	}
 	var mu sync.Mutex
-	r.each(ctx, len(tasks)*config.Trials, func(i int) {
+	r.each(ctx, len(tasks)*config.Trials, func(i, job int) {
 		task, result := tasks[i%len(tasks)], report.Tasks[i%len(tasks)]
 		if result.Skipped != "" {
 			return
 		}
-		trial := r.try(ctx, task, i/len(tasks)+1)
+		trial := r.try(ctx, task, i/len(tasks)+1, job)
 		mu.Lock()
 		defer mu.Unlock()
 		if ctx.Err() == nil {
@@ -136,15 +169,15 @@ func (r *runner) tryOptions(ctx context.Context) (model string, err error) {
 	return status.Model, errors.Join(err, session.Close())
 }
 
-// each calls do with every number below n, in order, on as many goroutines as there are jobs.
-func (r *runner) each(ctx context.Context, n int, do func(int)) {
+// each calls do with every number below n, in order, and with the job that is free for it.
+func (r *runner) each(ctx context.Context, n int, do func(i, job int)) {
 	var working sync.WaitGroup
-	slots := make(chan struct{}, r.Jobs)
-	for i := 0; i < n && ctx.Err() == nil; i++ {
-		slots <- struct{}{}
+	var taken atomic.Int64
+	for job := range r.Jobs {
 		working.Go(func() {
-			defer func() { <-slots }()
-			do(i)
+			for i := int(taken.Add(1)); i <= n && ctx.Err() == nil; i = int(taken.Add(1)) {
+				do(i-1, job)
+			}
 		})
 	}
 	working.Wait()
@@ -160,15 +193,15 @@ func (r *runner) whySkipped(task *Task) string {
 }
 
 // try is one trial.
-func (r *runner) try(ctx context.Context, task *Task, number int) *Trial {
+func (r *runner) try(ctx context.Context, task *Task, number, job int) *Trial {
 	trial := &Trial{Number: number, Outcome: Broken}
-	work, err := newCopy(ctx, task, r.scratch, r.env)
+	work, err := newCopy(ctx, task, r.bench(job), r.env)
 	if err != nil {
 		trial.Error = err.Error()
 		return trial
 	}
 	defer work.remove()
-	recorded, err := r.attempt(ctx, work, trial)
+	recorded, err := r.attempt(ctx, work, trial, job)
 	if err == nil {
 		trial.patch, err = work.patch(ctx)
 	}
@@ -190,9 +223,9 @@ func (r *runner) try(ctx context.Context, task *Task, number int) *Trial {
 }
 
 // attempt lets the agent work, and fills in the trial's figures.
-func (r *runner) attempt(ctx context.Context, work *workCopy, trial *Trial) (recorded transcript.Summary, err error) {
+func (r *runner) attempt(ctx context.Context, work *workCopy, trial *Trial, job int) (recorded transcript.Summary, err error) {
 	options := r.Options
-	options.Dir = work.dir
+	options.Dir, options.DisallowedTools = work.dir, slices.Concat(options.DisallowedTools, r.hidden(work.task, job))
 	session, err := rein.Open(ctx, options)
 	if err != nil {
 		return recorded, err
@@ -215,10 +248,18 @@ func (r *runner) keep(ctx context.Context, task *Task, trial *Trial, recorded tr
 	if err != nil {
 		return nil //nolint:nilerr // Nothing was said, so there is nothing to keep.
 	}
+	folder := filepath.Join(r.Out, fmt.Sprintf("%s-%d", task.Name, trial.Number))
+	files := map[string]string{"transcript.jsonl": string(data), "patch.diff": trial.patch, "check.txt": checkOutput}
+	if _, absent := os.Stat(filepath.Join(folder, "transcript.jsonl")); absent == nil && ctx.Err() == nil {
+		// What an earlier run kept would mislead. Anything else there is the user's.
+		for _, name := range append(slices.Collect(maps.Keys(files)), "transcript") {
+			err = errors.Join(err, os.RemoveAll(filepath.Join(folder, name)))
+		}
+		_ = os.Remove(folder) // It goes only if it is empty.
+	}
 	if (trial.Outcome != Passed || r.KeepAll) && ctx.Err() == nil {
-		trial.Kept = filepath.Join(r.Out, fmt.Sprintf("%s-%d", task.Name, trial.Number))
-		err = errors.Join(os.RemoveAll(trial.Kept), os.MkdirAll(trial.Kept, 0o755))
-		for name, content := range map[string]string{"transcript.jsonl": string(data), "patch.diff": trial.patch, "check.txt": checkOutput} {
+		trial.Kept, err = folder, errors.Join(err, os.MkdirAll(folder, 0o755))
+		for name, content := range files {
 			err = errors.Join(err, os.WriteFile(filepath.Join(trial.Kept, name), []byte(content), 0o644))
 		}
 		if beside := strings.TrimSuffix(recorded.Path, ".jsonl"); isDir(beside) {
@@ -237,59 +278,4 @@ func (r *runner) keep(ctx context.Context, task *Task, trial *Trial, recorded tr
 func isDir(path string) bool {
 	info, err := os.Stat(path)
 	return err == nil && info.IsDir()
-}
-
-// Validate shows, without a model, that each task's check fails before its solution and passes after.
-func Validate(ctx context.Context, tasks []*Task, config Config) error {
-	r, err := newRunner(config)
-	if r != nil {
-		defer removeAll(r.scratch)
-	}
-	if err != nil {
-		return err
-	}
-	var mu sync.Mutex
-	faults := 0
-	r.each(ctx, len(tasks), func(i int) {
-		line := "skipped, since " + r.whySkipped(tasks[i])
-		var err error
-		if r.whySkipped(tasks[i]) == "" {
-			line, err = "fails before its solution, and passes after", cmp.Or(r.expect(ctx, tasks[i], false), r.expect(ctx, tasks[i], true))
-		}
-		mu.Lock()
-		defer mu.Unlock()
-		if err != nil {
-			line, faults = err.Error(), faults+1
-		}
-		r.Progress(tasks[i].Name + ": " + line)
-	})
-	if faults > 0 {
-		return fmt.Errorf("%d of %d tasks are not sound", faults, len(tasks))
-	}
-	return context.Cause(ctx)
-}
-
-func (r *runner) expect(ctx context.Context, task *Task, solved bool) error {
-	if !task.has(solutionDir) {
-		return errors.New("it has no " + solutionDir + " folder")
-	}
-	work, err := newCopy(ctx, task, r.scratch, r.env)
-	if err != nil {
-		return err
-	}
-	defer work.remove()
-	if solved {
-		if err := task.overlay(solutionDir, work.dir); err != nil {
-			return err
-		}
-	}
-	switch passed, output, err := work.check(ctx, r.Options); {
-	case err != nil:
-		return err
-	case passed && !solved:
-		return errors.New("its check passes before anything is done")
-	case !passed && solved:
-		return fmt.Errorf("its check fails with its solution:\n%.2000s", output)
-	}
-	return nil
 }

@@ -3,6 +3,7 @@
 package eval
 
 import (
+	"bytes"
 	"cmp"
 	"embed"
 	"errors"
@@ -13,6 +14,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"golang.org/x/tools/txtar"
 
@@ -45,6 +47,8 @@ type Task struct {
 	config
 	// files is nil if the task has nothing but its prompt and a git repository.
 	files fs.FS
+	// path is empty unless the task is a folder or a file on disk.
+	path string
 }
 
 // config is a task's task.json.
@@ -62,6 +66,18 @@ func (t *Task) has(part string) bool {
 	}
 	_, err := fs.Stat(t.files, part)
 	return err == nil
+}
+
+// secrets returns where the task's answers really are, since links may lead out of
+// the folder of tasks. A repository on this machine has them in its later commits.
+func (t *Task) secrets() (paths []string) {
+	places := []string{strings.TrimPrefix(t.Git, "file://"), t.path, filepath.Join(t.path, checkFile), filepath.Join(t.path, checkDir), filepath.Join(t.path, solutionDir)}
+	for _, place := range places {
+		if target, err := filepath.EvalSymlinks(place); err == nil && filepath.IsAbs(place) {
+			paths = append(paths, target)
+		}
+	}
+	return paths
 }
 
 // Load returns the tasks in a folder, or the one at a path, or for "" rein's own.
@@ -88,7 +104,7 @@ func loadAll(folder fs.FS, path string) (tasks []*Task, err error) {
 	}
 	for _, entry := range entries {
 		name := entry.Name()
-		if info, err := fs.Stat(folder, name); name[0] == '.' || err == nil && !info.IsDir() && !strings.HasSuffix(name, ".txtar") {
+		if info, err := fs.Stat(folder, name); name[0] == '.' || err == nil && !info.IsDir() && !strings.HasSuffix(name, ".txtar") || holdsResults(folder, name) {
 			continue
 		}
 		task, err := load(folder, path, name)
@@ -101,6 +117,13 @@ func loadAll(folder fs.FS, path string) (tasks []*Task, err error) {
 		return nil, fmt.Errorf("%s holds no task: each is a folder, or a .txtar file, with %s, %s/ and %s", path, promptFile, repoDir, checkFile)
 	}
 	return tasks, checkNames(tasks)
+}
+
+// holdsResults reports whether a folder is what a run left, and not a task.
+func holdsResults(folder fs.FS, name string) bool {
+	_, noReport := fs.Stat(folder, name+"/"+reportFile)
+	_, noPrompt := fs.Stat(folder, name+"/"+promptFile)
+	return noReport == nil && noPrompt != nil
 }
 
 func checkNames(tasks []*Task) error {
@@ -127,6 +150,9 @@ func load(folder fs.FS, path, name string) (_ *Task, err error) {
 	if err := task.read(); err != nil {
 		return nil, fmt.Errorf("the task %s: %w", filepath.Join(path, name), err)
 	}
+	if path != "" {
+		task.path = filepath.Join(path, name)
+	}
 	if strings.HasPrefix(task.Git, ".") {
 		task.Git = filepath.Join(path, name, task.Git)
 	}
@@ -138,13 +164,25 @@ func unpack(folder fs.FS, name string) (fs.FS, error) {
 	if err != nil {
 		return nil, err
 	}
-	return txtar.FS(txtar.Parse(data))
+	return txtar.FS(txtar.Parse(asOnUnix(data)))
+}
+
+// asOnUnix undoes what an editor on Windows adds, which neither sh nor txtar can read.
+func asOnUnix(data []byte) []byte {
+	data = bytes.TrimPrefix(data, []byte("\ufeff"))
+	if first, _, _ := bytes.Cut(data, []byte("\n")); bytes.HasSuffix(first, []byte("\r")) {
+		return bytes.ReplaceAll(data, []byte("\r\n"), []byte("\n"))
+	}
+	return data
 }
 
 func (t *Task) read() error {
 	prompt, err := readUpTo(t.files, promptFile, maxPromptBytes)
-	if t.Prompt = strings.TrimSpace(strings.TrimPrefix(string(prompt), "\ufeff")); err != nil || t.Prompt == "" {
+	if t.Prompt = strings.TrimSpace(string(asOnUnix(prompt))); err != nil || t.Prompt == "" {
 		return fmt.Errorf("it needs a %s that says what to do: %w", promptFile, cmp.Or(err, errors.New("it is empty")))
+	}
+	if strings.ContainsRune(t.Prompt, 0) || !utf8.ValidString(t.Prompt) {
+		return fmt.Errorf("its %s is not UTF-8: save it in that encoding", promptFile)
 	}
 	if t.has(configFile) {
 		data, err := readUpTo(t.files, configFile, jsonc.MaxBytes)
