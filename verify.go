@@ -65,7 +65,9 @@ func (s *Session) runCheck(ctx context.Context, command string, limit time.Durat
 
 func lastLines(text string, n int) string {
 	lines := strings.Split(strings.TrimSpace(text), "\n")
-	return fmt.Sprintf("%.4000s", strings.Join(lines[max(len(lines)-n, 0):], "\n"))
+	const most = 4000
+	last := strings.Join(lines[max(len(lines)-n, 0):], "\n")
+	return strings.ToValidUTF8(last[max(len(last)-most, 0):], "")
 }
 
 // askVerifier is like runCheck, for an agent that has seen nothing of how the work was done.
@@ -89,7 +91,7 @@ func (s *Session) askVerifier(ctx context.Context, answer string) (complaint str
 	if err != nil {
 		return "", fmt.Errorf("the Verification agent cannot start: %w", err)
 	}
-	verdicts := regexp.MustCompile(`(?mi)^\W*VERDICT\W+(PASS|FAIL)\b`).FindAllStringSubmatch(report.Text(), -1)
+	verdicts := regexp.MustCompile(`(?mi)(?:^|\. )\W*(?:final )?VERDICT\W+(PASS|FAIL)(?:ED)?\b`).FindAllStringSubmatch(report.Text(), -1)
 	switch {
 	case report.Ended.Err != nil:
 		return "", fmt.Errorf("the Verification agent did not finish: %w", report.Ended.Err)

@@ -38,9 +38,14 @@ func TestWhenNothingIsChecked(t *testing.T) {
 	withFiles(t, rein.Options{Verify: "false", AskUser: true}, nil, say("1")).answers("A question", "1")
 }
 
+func TestAFailedCheckIsQuotedFromItsEnd(t *testing.T) {
+	options := rein.Options{Verify: "printf '%09000d%s' 0 THE-; echo END; false", Settings: `{"verify": {"maxRetries": 1}}`}
+	withFiles(t, options, nil, say("1"), say("2")).fails("Go", "THE-END")
+}
+
 func TestTheVerificationAgentHasTheLastWord(t *testing.T) {
 	c := withFiles(t, rein.Options{VerifyAgent: true}, nil, say("CLAIM"), say("Mended."), say("3"))
-	verifier := c.model.Branch("The user has asked", say("I must end with VERDICT: PASS or FAIL.\nEVIDENCE\n**VERDICT: FAIL**"), say("VERDICT: PASS"), say("Hm."))
+	verifier := c.model.Branch("The user has asked", say("I must end with VERDICT: PASS or FAIL.\nEVIDENCE\n**VERDICT: FAIL**"), say("All is well. Final verdict: passed"), say("Hm."))
 	c.answers("THE-REQUEST", "Mended.")
 	if first := verifier.Requests()[0]; !first.Has("THE-REQUEST") || !first.Has("CLAIM") || !c.lastRequestHas("EVIDENCE") {
 		t.Errorf("the agent was asked %s", first.Raw)
