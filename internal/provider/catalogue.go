@@ -12,6 +12,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/tidwall/gjson"
+
 	"github.com/rein/rein/internal/jsonc"
 	"github.com/rein/rein/internal/message"
 )
@@ -118,19 +120,30 @@ func LoadCatalogue(path string) (*Catalogue, error) {
 	if err := strict.Decode(&typed); err != nil {
 		return nil, fmt.Errorf("%s: %s: correct or remove it", path, strings.TrimPrefix(err.Error(), "json: "))
 	}
+	if err := doc.Decode(&c.layers[1]); err != nil {
+		return nil, err
+	}
 	for name, info := range typed.Models {
-		if fault := info.fault(); fault != "" {
+		if fault := info.fault(c.layers[1].Models[name]); fault != "" {
 			return nil, fmt.Errorf("%s: %q has %s: correct it", path, name, fault)
 		}
 	}
-	return c, doc.Decode(&c.layers[1])
+	return c, nil
 }
 
-func (i Info) fault() string {
+// fault says what is wrong with the entry that i was read from.
+func (i Info) fault(entry json.RawMessage) string {
+	price := gjson.GetBytes(entry, "price")
 	for p := i.Price; p != nil; p = p.Long {
 		if min(p.Input, p.Output, p.CacheRead, p.CacheWrite) < 0 {
 			return "a negative price"
 		}
+		for _, field := range []string{"input", "output"} {
+			if value := price.Get(field); value.Exists() && value.Type == gjson.Null { // It would count as free.
+				return "null, not a number, as its " + field + " price"
+			}
+		}
+		price = price.Get("long")
 	}
 	switch {
 	case i.Window < 0 || i.MaxOutput < 0:
@@ -192,7 +205,7 @@ func (c *Catalogue) Add(name string, entry json.RawMessage) error {
 		return fmt.Errorf("%q cannot have %s as its %s: correct it", name, wrong.Value, cmp.Or(wrong.Field, "description"))
 	} else if err != nil {
 		return fmt.Errorf("%q: %s: correct or remove it", name, strings.TrimPrefix(err.Error(), "json: "))
-	} else if fault := info.fault(); fault != "" {
+	} else if fault := info.fault(entry); fault != "" {
 		return fmt.Errorf("%q has %s: correct it", name, fault)
 	}
 	if c.layers[1].Models == nil {

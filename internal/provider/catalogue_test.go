@@ -55,6 +55,7 @@ func TestOverridesAreLaidOverFieldByField(t *testing.T) {
 func TestABadOverrideNamesItsFileAndFault(t *testing.T) {
 	for entry, want := range map[string]string{
 		`{`: "models.json", `{"windw": 1}`: "windw", `{"window": "big"}`: "window", `{"window": -1}`: "negative limit",
+		`{"price": {"input": 1, "output": null}}`: "its output price", `{"price": {"long": {"input": null}}}`: "its input price",
 		`{"price": {"long": {"input": -1}}}`: "negative price", `{"thinking": "deep"}`: "adaptive", `{"efforts": ["some"]}`: "xhigh",
 	} {
 		_, err := load(t, `{"models": {"m": `+entry+`}}`)

@@ -72,7 +72,7 @@ func (m *listedModel) price() *provider.Price {
 	}
 	listed := m.Pricing
 	p := provider.Price{Input: perMillion(listed.Input), Output: perMillion(listed.Output), CacheRead: perMillion(listed.CacheRead), CacheWrite: perMillion(listed.CacheWrite)}
-	if listed.Input == "" || min(p.Input, p.Output, p.CacheRead, p.CacheWrite) < 0 || math.IsInf(p.Input+p.Output+p.CacheRead+p.CacheWrite, 0) {
+	if listed.Input == "" || listed.Output == "" || min(p.Input, p.Output, p.CacheRead, p.CacheWrite) < 0 || math.IsInf(p.Input+p.Output+p.CacheRead+p.CacheWrite, 0) {
 		return nil
 	}
 	return &p
