@@ -1,6 +1,7 @@
 package rein
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -85,7 +86,7 @@ func (s *Session) SetModel(ctx context.Context, name string) error {
 	}
 	s.soon(func(status *Status) { status.Model, status.Priced = model.Name, model.Price != nil }, func() {
 		if s.tune(func() { s.agent.Models[0] = model }); s.transcript != nil {
-			_ = s.transcript.SetModel(model.Name) // The record waits for the next, whose failure is reported.
+			_ = s.transcript.SetModel(cmp.Or(model.Alias, model.Name)) // The record waits for the next, whose failure is reported.
 		}
 	})
 	return nil

@@ -161,6 +161,24 @@ func TestAnotherModelMakesThePlan(t *testing.T) {
 	}
 }
 
+func TestAResumeRemembersOpusplan(t *testing.T) {
+	for _, c := range []struct{ flag, command, want string }{
+		{"opusplan", "", "claude-opus-5-5"}, {"haiku", "/model opusplan", "claude-opus-5-5"}, {"opusplan", "/model sonnet", "claude-sonnet-5-5"},
+	} {
+		model, options := everyProvider(t, say("One."), say("A plan."))
+		options.Model = c.flag
+		session := openWith(t, options)
+		if play(session.Send(t.Context(), "Go")); c.command != "" {
+			play(session.Send(t.Context(), c.command))
+		}
+		options.Model, options.PermissionMode = "", "plan"
+		play(openWith(t, resumed(t, session, options)).Send(t.Context(), "Plan"))
+		if got := modelsAsked(model); !strings.HasSuffix(got, " "+c.want) {
+			t.Errorf("%+v: asked %s", c, got)
+		}
+	}
+}
+
 func TestSideJobsStayWithTheUsersProvider(t *testing.T) {
 	const hook = `"hooks": {"Stop": [{"hooks": [{"type": "prompt", "prompt": "Done?", "model": %q}]}]}`
 	for _, c := range []struct{ hookModel, env, more, want string }{

@@ -10,7 +10,9 @@ import (
 
 func (s *Session) announce(emit func(Event)) {
 	model := s.agent.Models[0]
-	s.begun = true
+	if s.begun = true; s.transcript != nil {
+		s.transcript.SetAlias(model.Alias)
+	}
 	emit(TurnStarted{Model: model.Name, KeySource: model.KeySource, Mode: string(s.gate.Policy().Mode), Dir: s.workspace.Dir(), Tools: s.agent.Tools.Names(),
 		MCPServers: s.serverStates(), Commands: s.commandNames(), Skills: s.skillNames(), OutputStyle: s.style.Name, Plugins: s.pluginNames(), Agents: s.AgentTypes()})
 	for _, text := range s.Notices() {

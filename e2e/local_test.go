@@ -84,6 +84,15 @@ func TestALocalModelDoesNotOutliveARein(t *testing.T) {
 	}
 }
 
+func TestALocalModelThatDiesIsStartedAgain(t *testing.T) {
+	w := worldWithLlama(t)
+	r := w.run(steps(bash("kill -9 $(cat pid)")), "--model", "local/a/b", "--allowedTools", "Bash").ok()
+	contains(t, r.stderr.String(), "rein starts it again")
+	if strings.Count(w.read("started"), "\n") != 2 || !w.llamaEnds() {
+		t.Errorf("it was started with %q", w.read("started"))
+	}
+}
+
 func TestALocalModelThatCannotStartSaysWhy(t *testing.T) {
 	w := worldWithLlama(t)
 	w.run(nil, "--model", "local/a/broken").fails("exit code 1", "failed to load the model")

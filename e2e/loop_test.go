@@ -12,9 +12,9 @@ import (
 	"github.com/rein/rein/internal/scripted"
 )
 
-// inBothProtocols runs a test through Messages and through Chat Completions,
-// with a model that has the same price in both.
-func inBothProtocols(t *testing.T, test func(t *testing.T, w *world)) {
+// inEachProtocol runs a test through Messages, Chat Completions and Responses,
+// with a model that has the same price in each.
+func inEachProtocol(t *testing.T, test func(t *testing.T, w *world)) {
 	t.Parallel()
 	for protocol, model := range map[string]string{"messages": "claude-sonnet-4-5", "chat": "openai-chat/claude-sonnet-4-5", "responses": "openai/claude-sonnet-4-5"} {
 		t.Run(protocol, func(t *testing.T) {
@@ -53,7 +53,7 @@ func madeRequests(r *run, want int) {
 }
 
 func TestLoopFixesAFailingTest(t *testing.T) {
-	inBothProtocols(t, func(t *testing.T, w *world) {
+	inEachProtocol(t, func(t *testing.T, w *world) {
 		source := w.write("age.sh", "adult=19\n")
 		w.write("test.sh", ". ./age.sh; [ $adult = 18 ] && echo green || { echo red; exit 1; }\n")
 		red, look, green := bash("sh test.sh"), read(source), bash("sh test.sh")
@@ -74,13 +74,13 @@ func TestLoopFixesAFailingTest(t *testing.T) {
 }
 
 func TestLoopStartsCallsWhileTheModelStreams(t *testing.T) {
-	inBothProtocols(t, func(_ *testing.T, w *world) {
+	inEachProtocol(t, func(_ *testing.T, w *world) {
 		w.run(script{{bash("touch started"), holdUntil(w, "started"), scripted.Say("Still talking.")}, {scripted.Say("Done.")}}, "--allowedTools", "Bash").ok()
 	})
 }
 
 func TestLoopOrdersWritesAndResults(t *testing.T) {
-	inBothProtocols(t, func(t *testing.T, w *world) {
+	inEachProtocol(t, func(t *testing.T, w *world) {
 		calls := reply{bash("sleep 0.2; echo one >> log"), bash("echo two >> log"), read(w.path("log")), bash("cat log"), read(w.write("a", "x"))}
 		r := w.run(script{calls, {scripted.Say("Done.")}}, "--allowedTools", "Bash").ok()
 		r.succeeded(calls[2], "one", "two")
@@ -98,7 +98,7 @@ func TestLoopOrdersWritesAndResults(t *testing.T) {
 
 // The first command never ends by itself, so the second must run beside it.
 func TestLoopCancelsTheSiblingsOfAFailedCommand(t *testing.T) {
-	inBothProtocols(t, func(_ *testing.T, w *world) {
+	inEachProtocol(t, func(_ *testing.T, w *world) {
 		w.write("log", "")
 		endless, failing := bash("tail -f log"), bash("cat missing")
 		r := w.run(script{{endless, failing}, {scripted.Say("Done.")}}, "--allowedTools", "Bash").ok()
@@ -108,7 +108,7 @@ func TestLoopCancelsTheSiblingsOfAFailedCommand(t *testing.T) {
 }
 
 func TestLoopAnswersBadCalls(t *testing.T) {
-	inBothProtocols(t, func(_ *testing.T, w *world) {
+	inEachProtocol(t, func(_ *testing.T, w *world) {
 		unknown, invalid, broken := scripted.Call("functions.Teleport"), scripted.Call("Read", "wrong", 1), scripted.RawCall("Bash", `{"command": "ls`)
 		quoted := scripted.Call("Read", "file_path", w.write("a", "first\nsecond\n"), "offset", "2", "limit", nil)
 		r := w.run(script{{unknown, invalid, broken, quoted}, {scripted.Say("Done.")}}).ok()
@@ -120,7 +120,7 @@ func TestLoopAnswersBadCalls(t *testing.T) {
 }
 
 func TestLoopSurvivesOneIDForEveryCall(t *testing.T) {
-	inBothProtocols(t, func(t *testing.T, w *world) {
+	inEachProtocol(t, func(t *testing.T, w *world) {
 		call := bash("echo ran >> log")
 		w.run(steps(call, call, call), "--allowedTools", "Bash").ok()
 		if got := w.read("log"); got != "ran\nran\nran\n" {
@@ -131,7 +131,7 @@ func TestLoopSurvivesOneIDForEveryCall(t *testing.T) {
 
 // Pitfall: calls that end with "stop" or an unknown reason, and calls that are claimed but not sent.
 func TestLoopDecidesFromTheContent(t *testing.T) {
-	inBothProtocols(t, func(t *testing.T, w *world) {
+	inEachProtocol(t, func(t *testing.T, w *world) {
 		first, second := read(w.write("a", "alpha")), read(w.write("b", "beta"))
 		r := w.run(script{{first, scripted.Stop("end_turn")}, {second, scripted.Stop("novel")}, {scripted.Say("Done."), scripted.Stop("tool_use")}}).ok()
 		r.succeeded(first, "alpha")
@@ -141,7 +141,7 @@ func TestLoopDecidesFromTheContent(t *testing.T) {
 }
 
 func TestLoopStops(t *testing.T) {
-	inBothProtocols(t, func(_ *testing.T, w *world) {
+	inEachProtocol(t, func(_ *testing.T, w *world) {
 		var reads, failures script
 		for range 9 {
 			reads, failures = append(reads, reply{read(w.write("a", "x"))}), append(failures, reply{read(w.path("missing"))})
@@ -170,7 +170,7 @@ func TestLoopAnswersEveryCallWhenInterrupted(t *testing.T) {
 	if runtime.GOOS == "windows" {
 		t.Skip("there is no SIGINT to send")
 	}
-	inBothProtocols(t, func(t *testing.T, w *world) {
+	inEachProtocol(t, func(t *testing.T, w *world) {
 		running, waiting := bash("touch started; sleep 60"), bash("touch never")
 		r := w.launch(script{{running, waiting}}, "--allowedTools", "Bash")
 		eventually(t.Context(), func() bool {
@@ -188,7 +188,7 @@ func TestLoopAnswersEveryCallWhenInterrupted(t *testing.T) {
 }
 
 func TestLoopKeepsThePrefixAndReplaysThinking(t *testing.T) {
-	inBothProtocols(t, func(t *testing.T, w *world) {
+	inEachProtocol(t, func(t *testing.T, w *world) {
 		w.commit()
 		var s script
 		for i := range 3 {
@@ -205,7 +205,7 @@ func TestLoopKeepsThePrefixAndReplaysThinking(t *testing.T) {
 }
 
 func TestLoopCountsTheCostOfEveryReply(t *testing.T) {
-	inBothProtocols(t, func(t *testing.T, w *world) {
+	inEachProtocol(t, func(t *testing.T, w *world) {
 		r := w.run(script{{scripted.Say("Withdrawn"), scripted.Stop("max_tokens")}, {scripted.Say("Done.")}}).ok()
 		var input float64
 		for _, request := range r.model.Requests() {

@@ -42,7 +42,7 @@ func TestProviderGetsThinkingEffortAndHeaders(t *testing.T) {
 }
 
 func TestProviderGetsTheMediaThatItCanTake(t *testing.T) {
-	inBothProtocols(t, func(t *testing.T, w *world) {
+	inEachProtocol(t, func(t *testing.T, w *world) {
 		pdf := "%PDF-1.4\n1 0 obj<</Type/Catalog/Pages 2 0 R>>endobj\n2 0 obj<</Type/Pages/Kids[3 0 R]/Count 1>>endobj\n" +
 			"3 0 obj<</Type/Page/Parent 2 0 R/MediaBox[0 0 9 9]>>endobj\ntrailer<</Root 1 0 R>>\n%%EOF\n"
 		sent := w.run(script{{read(writePNG(w, "a.png")), read(w.write("a.pdf", pdf))}, {scripted.Say("Done.")}}).ok().model.Requests()[1]

@@ -19,7 +19,7 @@ func failsBriefly(status int, text string) reply {
 }
 
 func TestRecoveryRetriesAndShowsIt(t *testing.T) {
-	inBothProtocols(t, func(t *testing.T, w *world) {
+	inEachProtocol(t, func(t *testing.T, w *world) {
 		r := w.run(script{failsBriefly(529, "Overloaded"), failsBriefly(500, "Oops"), {scripted.Fail(429, "Slow down", "retry-after", "0.2")}, {scripted.Say("Through.")}}).ok()
 		var got []string
 		for _, m := range r.messages("api_retry") {
@@ -32,7 +32,7 @@ func TestRecoveryRetriesAndShowsIt(t *testing.T) {
 }
 
 func TestRecoveryGivesUp(t *testing.T) {
-	inBothProtocols(t, func(_ *testing.T, w *world) {
+	inEachProtocol(t, func(_ *testing.T, w *world) {
 		w.env["CLAUDE_CODE_MAX_RETRIES"] = "2"
 		for _, c := range []struct {
 			failure  reply
@@ -51,7 +51,7 @@ func TestRecoveryGivesUp(t *testing.T) {
 }
 
 func TestRecoveryNamesAServerThatIsNotThere(t *testing.T) {
-	inBothProtocols(t, func(t *testing.T, w *world) {
+	inEachProtocol(t, func(t *testing.T, w *world) {
 		listener, err := net.Listen("tcp", "127.0.0.1:0")
 		if err != nil {
 			t.Fatal(err)
@@ -64,7 +64,7 @@ func TestRecoveryNamesAServerThatIsNotThere(t *testing.T) {
 }
 
 func TestRecoveryWithdrawsBrokenRepliesAndThenStopsStreaming(t *testing.T) {
-	inBothProtocols(t, func(t *testing.T, w *world) {
+	inEachProtocol(t, func(t *testing.T, w *world) {
 		broken, call := reply{scripted.Say("Half a thou"), scripted.Drop()}, read(w.write("a", "alpha"))
 		r := w.run(script{broken, broken, broken, {call}, {scripted.Say("Whole.")}}).ok()
 		r.succeeded(call, "alpha")
@@ -80,7 +80,7 @@ func TestRecoveryWithdrawsBrokenRepliesAndThenStopsStreaming(t *testing.T) {
 }
 
 func TestRecoveryFromAnErrorInsideTheStream(t *testing.T) {
-	inBothProtocols(t, func(t *testing.T, w *world) {
+	inEachProtocol(t, func(t *testing.T, w *world) {
 		r := w.exec(script{{scripted.Say("Half"), scripted.Fail(529, "Overloaded")}, {scripted.Say("Whole.")}}, "-p", "Go.").ok()
 		if r.stdout.String() != "Whole.\n" {
 			t.Errorf("printed %q", &r.stdout)
@@ -89,7 +89,7 @@ func TestRecoveryFromAnErrorInsideTheStream(t *testing.T) {
 }
 
 func TestRecoveryKeepsACallThatRanBeforeTheBreak(t *testing.T) {
-	inBothProtocols(t, func(t *testing.T, w *world) {
+	inEachProtocol(t, func(t *testing.T, w *world) {
 		call := bash("echo once | tee -a log")
 		r := w.run(script{{scripted.Think("Hm."), call, holdUntil(w, "log"), scripted.Drop()}, {scripted.Say("Done.")}}, "--allowedTools", "Bash").ok()
 		r.succeeded(call, "once")
@@ -101,7 +101,7 @@ func TestRecoveryKeepsACallThatRanBeforeTheBreak(t *testing.T) {
 
 // Pitfall: a stream goes quiet but for pings.
 func TestRecoveryFromAStall(t *testing.T) {
-	inBothProtocols(t, func(t *testing.T, w *world) {
+	inEachProtocol(t, func(t *testing.T, w *world) {
 		w.env["CLAUDE_STREAM_IDLE_TIMEOUT_MS"], w.env["CLAUDE_CODE_MAX_RETRIES"] = "200", "1"
 		stalled := reply{scripted.Say("Half"), scripted.Pause(time.Hour)}
 		r := w.run(script{stalled, stalled}).fails("sent nothing for 200ms", "raise CLAUDE_STREAM_IDLE_TIMEOUT_MS")
@@ -112,7 +112,7 @@ func TestRecoveryFromAStall(t *testing.T) {
 }
 
 func TestRecoveryFromTheOutputLimit(t *testing.T) {
-	inBothProtocols(t, func(t *testing.T, w *world) {
+	inEachProtocol(t, func(t *testing.T, w *world) {
 		cut := func(text string) reply { return reply{scripted.Say(text), scripted.Stop("max_tokens")} }
 		r := w.run(script{cut("Withdrawn"), cut("Part one, "), {scripted.Say("part two.")}}).ok()
 		endsWith(r, "result", "Part one, part two.")
@@ -132,7 +132,7 @@ func TestRecoveryFromTheOutputLimit(t *testing.T) {
 
 // Pitfall: history holds thinking that was signed for another model. The scripted model refuses that.
 func TestRecoveryByTheFallbackModel(t *testing.T) {
-	inBothProtocols(t, func(t *testing.T, w *world) {
+	inEachProtocol(t, func(t *testing.T, w *world) {
 		overloaded, call := failsBriefly(529, "Overloaded"), read(w.write("a", "alpha"))
 		r := w.run(script{{scripted.Think("Private."), call}, overloaded, overloaded, overloaded, {scripted.Say("Done.")}}, "--fallback-model", "claude-haiku-4-5").ok()
 		if last := r.model.Requests()[4]; last.Model != "claude-haiku-4-5" || last.Has("Private.") || last.Result(call) == nil {
@@ -144,7 +144,7 @@ func TestRecoveryByTheFallbackModel(t *testing.T) {
 
 // Pitfall: a signature error is retried once, without thinking.
 func TestRecoveryFromABadSignature(t *testing.T) {
-	inBothProtocols(t, func(t *testing.T, w *world) {
+	inEachProtocol(t, func(t *testing.T, w *world) {
 		thinks, refusal := reply{scripted.Think("Private."), read(w.write("a", "x"))}, failsBriefly(400, "Invalid `signature` in `thinking` block")
 		r := w.run(script{thinks, refusal, {scripted.Say("Done.")}}).ok()
 		if r.model.Requests()[2].Has("Private.") {
@@ -164,7 +164,7 @@ func writePNG(w *world, name string) string {
 
 // Pitfall: the provider refuses an image.
 func TestRecoveryFromARefusedImage(t *testing.T) {
-	inBothProtocols(t, func(t *testing.T, w *world) {
+	inEachProtocol(t, func(t *testing.T, w *world) {
 		r := w.run(script{{scripted.Think("Look."), read(writePNG(w, "a.png"))}, failsBriefly(400, "image exceeds the limit"), {read(writePNG(w, "b.png"))}, {scripted.Say("Done.")}}).ok()
 		const pngInBase64 = "iVBOR"
 		if sent := r.model.Requests(); !sent[1].Has(pngInBase64) || sent[2].Has(pngInBase64) || !sent[2].Has("image left out") || !sent[3].Has(pngInBase64) {

@@ -29,6 +29,8 @@ type Model struct {
 	Name string
 	// PlansWith, unless empty, names the model that takes over in plan mode.
 	PlansWith string
+	// Alias, unless empty, is a name that brings both back, as Name would not.
+	Alias string
 	// KeySource names where the key came from, or is "none".
 	KeySource string
 	// Accepts says which blocks the model can be sent.
@@ -44,6 +46,8 @@ type Model struct {
 	// SearchesWeb is true if the provider takes a [Request.WebSearch].
 	SearchesWeb bool
 	Timeouts    Timeouts
+	// Prepare, unless nil, makes the server ready before each request. No timeout counts its wait.
+	Prepare func(context.Context) error
 }
 
 // A Request is one question to a model. Its history has been repaired.

@@ -1,6 +1,7 @@
 package provider
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -40,6 +41,12 @@ func (t Timeouts) ForSilentThinking(env environ.Env) Timeouts {
 // [*Error], unless ctx has ended. Time spent in the caller is not counted.
 func (m *Model) Ask(ctx context.Context, request *Request) iter.Seq2[Chunk, error] {
 	return func(yield func(Chunk, error) bool) {
+		if m.Prepare != nil {
+			if err := m.Prepare(ctx); err != nil {
+				yield(Chunk{}, cmp.Or[error](ctx.Err(), &Error{Class: Unreachable, Message: err.Error(), Cause: err}))
+				return
+			}
+		}
 		watched, cancel := context.WithCancel(ctx)
 		defer cancel()
 		limit, variable := m.Timeouts.Response, responseTimeoutVar

@@ -39,7 +39,7 @@ func (m *Models) Connect(ctx context.Context, name string) (*provider.Model, err
 	}
 	l := link{Model: &provider.Model{Name: m.name(v, id)}, vendor: v, id: cmp.Or(m.setup.Settings.Member(settings.ModelOverrides, id), id)}
 	if v.isLaunched() {
-		l.connection, err = m.launch(ctx, id)
+		l.connection, err = m.launch(ctx, id, l.Model)
 	} else {
 		l.connection, err = m.connection(v, l.id)
 	}
@@ -50,7 +50,7 @@ func (m *Models) Connect(ctx context.Context, name string) (*provider.Model, err
 		return nil, err
 	}
 	if prefix, isPlan := strings.CutSuffix(strings.TrimSuffix(strings.TrimSpace(name), "[1m]"), planAlias); isPlan && (prefix == "" || prefix == v.name+"/" && v.servesClaude()) {
-		l.PlansWith = prefix + "opus"
+		l.PlansWith, l.Alias = prefix+"opus", prefix+planAlias
 	}
 	if l.Info, l.known = m.catalogue.Lookup(v.name, id); !l.known && v.listsPrices {
 		l.describeFromList(ctx)

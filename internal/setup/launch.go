@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"strings"
 
+	"github.com/rein/rein/internal/provider"
 	"github.com/rein/rein/internal/provider/llama"
 	"github.com/rein/rein/internal/provider/openai"
 	"github.com/rein/rein/internal/state/settings"
@@ -25,8 +26,8 @@ func launchedVendor() vendor {
 // isLaunched is false of a provider of the user's own that has taken the name.
 func (v vendor) isLaunched() bool { return v.name == launchedName && v.own == nil }
 
-// launch returns the way to a model's server, once that is ready.
-func (m *Models) launch(ctx context.Context, id string) (c connection, err error) {
+// launch returns the way to a model's server, once that is ready, and has the model keep it running.
+func (m *Models) launch(ctx context.Context, id string, model *provider.Model) (c connection, err error) {
 	s := m.setup
 	if m.Launched == nil {
 		return c, errors.New("only a session starts a local model")
@@ -45,6 +46,7 @@ func (m *Models) launch(ctx context.Context, id string) (c connection, err error
 	if err != nil {
 		return c, err
 	}
+	model.Prepare = func(ctx context.Context) error { return server.Revive(ctx, progress) }
 	c.Endpoint, err = s.newEndpoint(server.BaseURL, "llama-server", s.Env)
 	c.BearerToken, c.keySource = server.Key, noKey
 	return c, err

@@ -132,7 +132,7 @@ func (m *Models) Choose(ctx context.Context, name string, fallbacks []string) ([
 		return nil, err
 	}
 	if usual, id, err := m.parse(planAlias); err == nil && chosen == m.Earlier && s.Settings.Text(settings.Model) == planAlias && m.name(usual, id) == first.Name {
-		first.PlansWith = "opus" // A transcript has only the model that the alias stood for.
+		first.PlansWith, first.Alias = "opus", planAlias // A transcript may have only the model that the alias stood for.
 	}
 	models := []*provider.Model{first}
 	if fallbacks == nil {

@@ -2,6 +2,7 @@
 package llama
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"errors"
@@ -30,7 +31,14 @@ type Server struct {
 	// BaseURL is that of its Chat Completions.
 	BaseURL, Key string
 
-	tree *proc.Tree
+	model string
+	args  []string
+	env   environ.Env
+
+	// turn is held by whoever starts or stops the process, and guards the rest.
+	turn    chan struct{}
+	stopped bool
+	tree    *proc.Tree
 	// lifeline is closed, at the latest, when rein is killed. The server then ends.
 	lifeline *os.File
 	output   *output
@@ -51,17 +59,41 @@ func Start(ctx context.Context, model string, env environ.Env, progress func(str
 	if err != nil {
 		return nil, err
 	}
-	s := &Server{BaseURL: "http://127.0.0.1:" + port + "/v1", Key: rand.Text()}
-	args := append([]string{program, "--host", "127.0.0.1", "--port", port, "--jinja"}, source...)
+	s := &Server{BaseURL: "http://127.0.0.1:" + port + "/v1", Key: rand.Text(), model: model, turn: make(chan struct{}, 1)}
+	s.env = env.With("LLAMA_API_KEY=" + s.Key)
+	s.args = append([]string{program, "--host", "127.0.0.1", "--port", port, "--jinja"}, source...)
 	progress("Starting llama-server with " + model + ".")
-	if err := s.launch(args, env.With("LLAMA_API_KEY="+s.Key), progress); err != nil {
-		return nil, fmt.Errorf("%s cannot start: %w", program, err)
-	}
-	if err := s.awaitReady(ctx); err != nil {
-		s.Stop()
-		return nil, fmt.Errorf("llama-server did not load %s: %w%s", model, err, s.output.lastWords())
+	if err := s.start(ctx, progress); err != nil {
+		return nil, err
 	}
 	return s, nil
+}
+
+func (s *Server) start(ctx context.Context, progress func(string)) error {
+	if err := s.launch(progress); err != nil {
+		return fmt.Errorf("%s cannot start: %w", s.args[0], err)
+	}
+	if err := s.awaitReady(ctx); err != nil {
+		s.end()
+		return fmt.Errorf("llama-server did not load %s: %w%s", s.model, err, s.output.lastWords())
+	}
+	return nil
+}
+
+// Revive starts a server again, at the same address, if it has died.
+func (s *Server) Revive(ctx context.Context, progress func(string)) error {
+	select {
+	case s.turn <- struct{}{}:
+		defer func() { <-s.turn }()
+	case <-ctx.Done():
+		return context.Cause(ctx)
+	}
+	if s.stopped || s.isRunning() {
+		return nil
+	}
+	s.end()
+	progress(fmt.Sprintf("llama-server has ended with exit code %d, so rein starts it again%s", s.tree.ExitCode(), cmp.Or(s.output.lastWords(), ".")))
+	return s.start(ctx, progress)
 }
 
 func sourceOf(model string) ([]string, error) {
@@ -87,7 +119,7 @@ func freePort() (string, error) {
 	return port, err
 }
 
-func (s *Server) launch(args []string, env environ.Env, progress func(string)) error {
+func (s *Server) launch(progress func(string)) error {
 	watched, lifeline, err := os.Pipe()
 	if err != nil {
 		return err
@@ -98,13 +130,15 @@ func (s *Server) launch(args []string, env environ.Env, progress func(string)) e
 		return errors.Join(err, lifeline.Close())
 	}
 	defer screen.Close()
+	args := s.args
 	if runtime.GOOS != "windows" { // A model takes too much memory to be left behind.
 		args = append([]string{"/bin/sh", "-c", `exec 3<&0; (read -r _ <&3; kill $$) >/dev/null 2>&1 & exec "$@" </dev/null 3<&-`, "sh"}, args...)
 	}
-	s.lifeline, s.output = lifeline, out
-	if s.tree, err = proc.Start(&exec.Cmd{Path: args[0], Args: args, Env: env, Stdin: watched, Stdout: screen, Stderr: screen}); err != nil {
+	tree, err := proc.Start(&exec.Cmd{Path: args[0], Args: args, Env: s.env, Stdin: watched, Stdout: screen, Stderr: screen})
+	if err != nil {
 		return errors.Join(err, lifeline.Close())
 	}
+	s.tree, s.lifeline, s.output = tree, lifeline, out
 	return nil
 }
 
@@ -135,8 +169,7 @@ func (s *Server) awaitReady(ctx context.Context) error {
 	}
 }
 
-// IsRunning reports whether the server has not ended.
-func (s *Server) IsRunning() bool {
+func (s *Server) isRunning() bool {
 	select {
 	case <-s.tree.Done():
 		return false
@@ -145,8 +178,15 @@ func (s *Server) IsRunning() bool {
 	}
 }
 
-// Stop ends the server, and waits for that.
+// Stop ends the server for good, and waits for that.
 func (s *Server) Stop() {
+	s.turn <- struct{}{}
+	defer func() { <-s.turn }()
+	s.stopped = true
+	s.end()
+}
+
+func (s *Server) end() {
 	s.tree.Stop(stopGrace)
 	s.lifeline.Close()
 	s.output.close()

@@ -19,11 +19,8 @@ type Servers struct {
 func (s *Servers) Get(ctx context.Context, model string, env environ.Env, progress func(string)) (*Server, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if server := s.byModel[model]; server != nil && server.IsRunning() {
-		return server, nil
-	} else if server != nil {
-		server.Stop()
-		delete(s.byModel, model)
+	if server := s.byModel[model]; server != nil {
+		return server, server.Revive(ctx, progress)
 	}
 	server, err := Start(ctx, model, env, progress)
 	if err != nil {

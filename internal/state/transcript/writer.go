@@ -46,7 +46,9 @@ type Writer struct {
 	unwritten   []byte
 	last        *string
 	mode, model string
-	unlock      func() error
+	// alias, unless empty, is recorded in place of the model's name.
+	alias  string
+	unlock func() error
 	// moved is a change of worktree that has yet to be written.
 	moved *worktreeRecord
 
@@ -103,7 +105,7 @@ func (w *Writer) Record(e event.Event) error {
 	var records []any
 	switch e := e.(type) {
 	case event.TurnStarted:
-		w.mode, w.model = e.Mode, e.Model
+		w.mode, w.model = e.Mode, cmp.Or(w.alias, e.Model)
 	case event.TurnEnded:
 		if e.Receipt != nil {
 			records = []any{receiptRecord{w.header(typeReceipt), e.Receipt}}
@@ -273,6 +275,9 @@ func (w *Writer) Name() string { return w.session.Name }
 
 // SetMode names the permission mode of the messages that follow in this turn.
 func (w *Writer) SetMode(mode string) { w.mode = mode }
+
+// SetAlias gives the name that a resume is to ask for, or "" for that of each turn's model.
+func (w *Writer) SetAlias(alias string) { w.alias = alias }
 
 // SetModel records that the user has chosen another model, which a resume then uses.
 func (w *Writer) SetModel(name string) error {
