@@ -198,7 +198,7 @@ test("search finds a long conversation, which opens at its end and pages back to
   await page.keyboard.press("Enter");
   await said(page, "2999.");
   assert.equal(await page.locator(".row").count(), 200);
-  await page.waitForFunction(() => document.querySelector(".row:last-child").getBoundingClientRect().bottom < innerHeight);
+  await page.waitForFunction(() => document.querySelector(".group:last-child > .row:last-child").getBoundingClientRect().bottom < innerHeight);
   await page.waitForFunction(() => (document.querySelector("#earlier").click(), document.querySelector("#earlier").hidden));
   const numbers = await page.evaluate(() => [...document.querySelectorAll(".row")].map((row) => Number(/\d+/.exec(row.textContent))));
   assert.deepEqual(numbers, [...Array(3000).keys()]);

@@ -11,6 +11,7 @@ import { permissionCard, planCard } from "./permission.js";
 
 /** @import { Live } from "../live.js" */
 /** @import { Question } from "../protocol.js" */
+/** @import { Child } from "../lib/dom.js" */
 /** @import { Card, Reply } from "./card.js" */
 
 /** A new card ignores answers for so long, or a double click on the last one would approve it unread. */
@@ -57,6 +58,19 @@ function cardFor({ request }, reply, modes) {
 }
 
 /**
+ * Says when some of the content is out of sight, since a phone shows no scroll bar.
+ * @param {Child} content
+ * @returns {HTMLElement[]}
+ */
+function scrollable(content) {
+  const body = h("div", { class: "body", onscroll: () => check() }, content);
+  const hint = h("p", { class: "unread warn", hidden: true }, "There is more below");
+  const check = () => void (hint.hidden = body.scrollHeight - body.scrollTop - body.clientHeight < 8);
+  new ResizeObserver(check).observe(body);
+  return [body, hint];
+}
+
+/**
  * @param {Live} live
  * @param {Question} question
  * @param {string[]} modes
@@ -84,7 +98,7 @@ function draw(live, question, modes) {
     "form",
     { class: "question", tabindex: -1, "aria-labelledby": title.id, onsubmit: (event) => (event.preventDefault(), card.submit?.(new FormData(form))) },
     h("header", {}, h("div", {}, h("p", { class: "asker" }), title), h("span", { class: "waiting faint" })),
-    h("div", { class: "body" }, card.body),
+    scrollable(card.body),
     actions,
     card.note && h("p", { class: "note faint" }, card.note),
   );

@@ -45,7 +45,7 @@ export async function chooseModel() {
   const [status, { models }] = await Promise.all([live.fetchStatus(), request(live.id, "list_models")]);
   /** @type {(model: string) => Promise<unknown>} */
   const use = (model) => request(live.id, "set_model", { model });
-  const current = models.find(({ resolvedModel }) => resolvedModel === status.model);
+  const current = models.find(({ value, resolvedModel }) => value !== "default" && resolvedModel === status.model);
   const efforts = (current?.supportedEffortLevels ?? []).map((effortLevel) => ({
     label: effortLevel,
     isCurrent: effortLevel === status.effort,

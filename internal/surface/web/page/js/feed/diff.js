@@ -15,7 +15,7 @@ const hunkLines = (text) => text.slice(Math.max(text.search(/^@@/m), 0)).replace
  * @returns {HTMLElement}
  */
 export function diff(text) {
-  let [before, after] = [0, 0];
+  let [before, after] = [1, 1];
   /** @type {(kind: string, number: number | "", line: string) => HTMLElement} */
   const row = (kind, number, line) =>
     h("div", { class: kind }, h("span", { class: "number", "aria-hidden": "true" }, String(number)), h("span", { class: "sign" }, line.charAt(0)), h("span", {}, exact(line.slice(1))));

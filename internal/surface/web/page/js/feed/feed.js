@@ -5,6 +5,7 @@ import { oneLine } from "../lib/text.js";
 import { http } from "../net/http.js";
 import { blocksOf, textOf } from "./blocks.js";
 import { Call } from "./call.js";
+import { appendRows } from "./groups.js";
 import { Words, boundaryRow, noticeRow, resultRows, userRow } from "./rows.js";
 
 /** @import { Block, Chat, History, Message, StreamEvent, System, ToolResult, ToolUse } from "../protocol.js" */
@@ -81,7 +82,7 @@ export class Feed {
     const old = this.#rows.get(type + uuid) ?? [];
     const added = rows.filter((row) => !row.parentNode);
     if (old[0]) old[0].before(...added);
-    else this.#end.append(...added);
+    else appendRows(this.#end, ...added);
     for (const row of old) if (!rows.includes(row)) row.remove();
     if (rows.length > 0) this.#rows.set(type + uuid, rows);
   }
@@ -144,8 +145,8 @@ export class Feed {
     if (event.type !== "content_block_start") return;
     const block = event.content_block;
     this.#closeBlock();
-    if (block.type === "tool_use") this.#end.append(this.#call(block).element);
-    else if (block.type === "text" || block.type === "thinking") this.#end.append((this.#open = new Words(block.type)).element);
+    if (block.type === "tool_use") appendRows(this.#end, this.#call(block).element);
+    else if (block.type === "text" || block.type === "thinking") appendRows(this.#end, (this.#open = new Words(block.type)).element);
   }
 
   #closeBlock() {
@@ -212,7 +213,7 @@ export class Feed {
     if (inner) return inner;
     this.#inner.set(id, (inner = new Feed(this.#session, this.#calls)));
     const call = this.#calls.get(id) ?? this.#call({ type: "tool_use", id, name: "Agent" });
-    if (!call.element.parentNode) this.#end.append(call.element);
+    if (!call.element.parentNode) appendRows(this.#end, call.element);
     call.nest(inner.element);
     return inner;
   }

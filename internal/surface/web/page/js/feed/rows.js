@@ -70,6 +70,7 @@ export function userRow(message, session) {
   const printed = /^<local-command-stdout>(.*)<\/local-command-stdout>$/s.exec(text);
   if (printed) return noticeRow(printed[1]);
   if (!text && attachments.length === 0) return undefined;
+  if (message.isSynthetic && text.includes("<task-notification>")) return undefined; // The task has its own notice.
   if (message.isSynthetic || !session) return fold("row aside", oneLine(text.replace(/<\/?[\w-]+>/g, " ")), () => markdown(text));
   const label = "Rewind to before this prompt";
   const rewind = button(icon("undo"), () => previewRewind(session, message.uuid), { class: "quiet square small", "aria-label": label, title: label });

@@ -12,6 +12,9 @@ export const count = (n, noun) => `${n.toLocaleString("en")} ${noun}${n === 1 ? 
 /** @type {(part: number, whole: number) => string} */
 export const percent = (part, whole) => (part > 0 && part < whole / 200 ? "<1%" : `${Math.round((100 * part) / (whole || 1))}%`);
 
+/** @type {(text: string) => string} */
+export const capitalised = (text) => text.charAt(0).toUpperCase() + text.slice(1);
+
 /** @type {(path: string) => string} */
 export const baseName = (path) => path.split(/[/\\]/).findLast(Boolean) ?? path;
 

@@ -1,5 +1,6 @@
 // The server's routes.
 
+import { capitalised } from "../lib/format.js";
 import { Failure } from "../lib/toast.js";
 
 const tokenKey = "rein.token";
@@ -35,6 +36,6 @@ export async function http(method, path, body) {
   });
   if (response.status === 401) signInAgain();
   const answer = await response.json().catch(() => undefined);
-  if (!response.ok || !answer) throw new Failure(answer?.error ?? `The server answered with the status ${response.status}.`, answer?.code);
+  if (!response.ok || !answer) throw new Failure(capitalised(answer?.error ?? `The server answered with the status ${response.status}.`), answer?.code);
   return answer;
 }

@@ -1,5 +1,6 @@
 // The one WebSocket. It comes back by itself, and matches answers to what was asked.
 
+import { capitalised } from "../lib/format.js";
 import { Failure, overlook, toast } from "../lib/toast.js";
 import { changed, state } from "../state.js";
 import { http, signInAgain, token, unreachable } from "./http.js";
@@ -70,8 +71,8 @@ function receive(frame) {
       if (!awaited.get(frame.id)?.isRequest) awaited.get(frame.id)?.resolve(undefined);
       return;
     case "error":
-      if (frame.id) awaited.get(frame.id)?.reject(new Failure(frame.error, frame.code));
-      else toast(frame.error, { isError: true });
+      if (frame.id) awaited.get(frame.id)?.reject(new Failure(capitalised(frame.error), frame.code));
+      else toast(capitalised(frame.error), { isError: true });
       return;
     case "reply": {
       const { subtype, request_id, response, error } = frame.message.response;
