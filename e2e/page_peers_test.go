@@ -51,7 +51,7 @@ func TestPeersChromiumUsesThePage(t *testing.T) {
 	todos := scripted.Call("TodoWrite", "todos", []object{{"content": "Find the bug", "activeForm": "Finding it", "status": "in_progress"}})
 	model.Branch("Delegate", reply{todos}, reply{scripted.Call("Agent", "description", "Scout ahead", "prompt", "Scout", "run_in_background", false)}, reply{say("Alone again."), forever})
 	model.Branch("Scout", reply{bash("touch scouted")}, reply{forever})
-	picture := model.Branch("Picture", reply{say("A small square.")})
+	picture := model.Branch("Picture", reply{say("A small square.")}, reply{say("Still a square.")})
 
 	out, err := node(server, "testdata/page/page.test.mjs").CombinedOutput()
 	if t.Logf("%s", out); err != nil {

@@ -168,7 +168,7 @@ test("a subagent asks under its name and is stopped, and the turn is interrupted
   await page.locator(".call .call", { hasText: "touch scouted" }).waitFor();
 });
 
-test("an image survives a reload, and the commands show the context and the cost", async () => {
+test("an image survives a reload, and commands make a loop and show the context and the cost", async () => {
   await newSession(page);
   const buffer = await page.screenshot({ clip: { x: 0, y: 0, width: 40, height: 40 } });
   await page.locator("#files").setInputFiles({ name: "square.png", mimeType: "image/png", buffer });
@@ -185,6 +185,11 @@ test("an image survives a reload, and the commands show the context and the cost
   await page.getByRole("option", { name: /^\/status /, selected: true }).waitFor();
   await field(page).press("Enter");
   await page.locator(".printed", { hasText: "claude-sonnet-4-5" }).waitFor();
+  await say(page, "/loop 1h Look again");
+  await said(page, "Still a square.");
+  await page.locator("#activity").evaluate((details) => (details.open = true));
+  await button(page, "Stop Look again").click();
+  await page.locator("#activity").waitFor({ state: "hidden" });
   await say(page, "/cost");
   await page.getByRole("dialog").getByRole("rowheader", { name: "System prompt" }).waitFor();
   await page.getByRole("dialog").locator(".ranking li", { hasText: /Picture this\$0\.\d+/ }).waitFor();

@@ -5,10 +5,11 @@ import { startComposer } from "./compose/composer.js";
 import { flush, startOutbox } from "./compose/outbox.js";
 import { startScroller } from "./feed/scroller.js";
 import { placeIcons } from "./lib/icons.js";
-import { Failure, overlook, toast } from "./lib/toast.js";
+import { Failure, toast } from "./lib/toast.js";
 import { followAddress, watch } from "./navigation.js";
 import { signInAgain, token } from "./net/http.js";
-import { connect, send } from "./net/socket.js";
+import { startPresence, tellPresence } from "./net/presence.js";
+import { connect } from "./net/socket.js";
 import { startActivity } from "./panels/activity.js";
 import { startHeader } from "./panels/header.js";
 import { startShortcuts } from "./panels/shortcuts.js";
@@ -38,10 +39,6 @@ function hear(frame) {
   }
 }
 
-function tellPresence() {
-  send({ type: "presence", focused: document.hasFocus() && !document.hidden }).catch(overlook);
-}
-
 function start() {
   addEventListener("unhandledrejection", (event) => {
     if (!(event.reason instanceof Failure)) return;
@@ -49,16 +46,7 @@ function start() {
     toast(event.reason.message, { isError: true });
   });
   addEventListener("hashchange", followAddress);
-  for (const event of ["focus", "blur", "visibilitychange"]) addEventListener(event, tellPresence);
-  // The server forgets a focus after some minutes, so a person at work renews it.
-  let renewed = 0;
-  for (const event of ["keydown", "pointerdown", "wheel"]) {
-    addEventListener(event, () => {
-      if (Date.now() - renewed < 60_000) return;
-      renewed = Date.now();
-      tellPresence();
-    }, { passive: true });
-  }
+  startPresence();
   setInterval(changed, 60_000); // For the times in the list.
 
   placeIcons();

@@ -139,6 +139,7 @@ export type Frame =
   | { type: "error"; id?: string; error: string; code: string };
 
 export interface Agent { task_id: string; tool_use_id: string; type: string; description: string; step: string; calls: number; cost_usd: number }
+export interface Schedule { id: string; prompt: string; when: string; next: string }
 export interface Status {
   model: string;
   effort: string;
@@ -147,6 +148,9 @@ export interface Status {
   tasks: { subject: string; status: string }[] | null;
   jobs: { task_id: string; description: string }[] | null;
   agents: Agent[] | null;
+  schedules: Schedule[];
+  proactive: boolean;
+  paused: string;
 }
 export interface Command { name: string; description: string; argumentHint?: string }
 export interface Model { value: string; resolvedModel: string; supportedEffortLevels: string[] }

@@ -5,7 +5,7 @@ import { diff } from "../feed/diff.js";
 import { markdown } from "../feed/markdown.js";
 import { button, h } from "../lib/dom.js";
 import { command, exact, fields } from "../lib/text.js";
-import { shortPath } from "../state.js";
+import { shortPath, shown } from "../state.js";
 import { refusal } from "./card.js";
 
 /** @import { Permission } from "../protocol.js" */
@@ -50,12 +50,12 @@ export function permissionCard(question, reply) {
     reply({ behavior: "allow", updatedPermissions: destinations.flatMap((destination) => updates.map((update) => ({ ...update, destination }))) });
   return {
     title: title(question),
-    body: [h("div", {}, effect(question)), question.decision_reason && h("p", { class: "faint" }, "Asked because ", exact(question.decision_reason), ".")],
+    body: [h("div", {}, effect(question)), question.decision_reason && h("p", { class: "faint" }, "Asked because ", exact(question.decision_reason.replaceAll(`${shown()?.folder}/`, "")), ".")],
     actions: [
       button("Allow once", () => reply({ behavior: "allow" }), { class: "primary" }),
       rules.length > 0 && button("For this session", keep("session"), { "aria-label": "Allow for this session" }),
       rules.length > 0 && button("Always", keep("session", "localSettings"), { "aria-label": "Always allow in this project" }),
-      refusal(reply, { label: "Refuse", hint: "What to do instead (optional)", told: "The user refused this call." }),
+      refusal(reply, { label: "Refuse", hint: "What to do instead?", told: "The user refused this call." }),
     ],
     note: rules.length > 0 && ["“For this session” and “Always” add the rule ", h("code", {}, exact(rules.join(", ")))],
   };
