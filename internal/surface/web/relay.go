@@ -99,6 +99,9 @@ func (s *session) takeRequest(r request, raw json.RawMessage) error {
 		}
 		return err
 	}
+	if string(body["if_loaded"]) == "true" && !s.isLoaded() {
+		return failure{codeNotFound, "the session is not loaded, and the request has if_loaded"}
+	}
 	l, err := s.load()
 	if err != nil {
 		return err
@@ -114,6 +117,12 @@ func (s *session) takeRequest(r request, raw json.RawMessage) error {
 	}
 	l.requests[id] = r
 	return nil
+}
+
+func (s *session) isLoaded() bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.live != nil
 }
 
 // answerRequest is called with mu held, and ignores the response to a request of the server's own.

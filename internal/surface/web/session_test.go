@@ -137,6 +137,7 @@ func TestTurnsWaitForAPlace(t *testing.T) {
 	is(t, b.request(`{"subtype":"get_status"}`), "subtype", "success")
 	is(t, s.do("POST /v1/sessions/"+c.session+"/close"), "state", "idle", "queued", 0, "loaded", false)
 	c.await("message.state", "discarded")
+	is(t, c.send(`{"type":"control_request","request_id":"r","request":{"subtype":"get_status","if_loaded":true}}`), "code", "not_found")
 	if n := len(s.model.Requests()); n != 1 {
 		t.Fatalf("%d turns run", n)
 	}

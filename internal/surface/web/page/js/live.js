@@ -156,13 +156,16 @@ export class Live {
     this.#isStatusDue = true;
     setTimeout(() => {
       this.#isStatusDue = false;
-      if (state.live === this && state.sessions.get(this.id)?.loaded) this.fetchStatus().catch(overlook);
+      if (state.live === this && state.sessions.get(this.id)?.loaded) this.fetchStatus({ if_loaded: true }).catch(overlook);
     }, statusDelayMs);
   }
 
-  /** @returns {Promise<Status>} */
-  async fetchStatus() {
-    const status = (this.status = await request(this.id, "get_status"));
+  /**
+   * @param {{ if_loaded: boolean }} [condition]
+   * @returns {Promise<Status>}
+   */
+  async fetchStatus(condition) {
+    const status = (this.status = await request(this.id, "get_status", condition));
     for (const agent of status.agents ?? []) this.agents.set(agent.task_id, `${agent.type}: ${agent.description}`);
     changed();
     return status;
