@@ -144,5 +144,5 @@ func startsEscape(text string) bool {
 	if digits, ok := strings.CutPrefix(text, "u"); ok {
 		return len(digits) >= 4 && strings.Trim(digits[:4], "0123456789abcdefABCDEF") == ""
 	}
-	return text != "" && strings.Contains(`"\/bfnrt`, text[:1])
+	return text != "" && strings.ContainsAny(text[:1], `"\/bfnrt`)
 }

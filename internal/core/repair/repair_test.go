@@ -37,7 +37,7 @@ func play(t *testing.T, r *Reply, end provider.Chunk, stop string) (text, calls 
 		chunks = append(chunks, provider.Chunk{Kind: provider.Delta, Text: string([]byte{b})})
 	}
 	chunks = append(chunks, end, provider.Chunk{Kind: provider.End, StopReason: stop})
-	var streamed string
+	var streamed strings.Builder
 	var open message.Block
 	var isOpen bool
 	for chunk := range r.Mend(func(yield func(provider.Chunk, error) bool) {
@@ -54,15 +54,15 @@ func play(t *testing.T, r *Reply, end provider.Chunk, stop string) (text, calls 
 		case chunk.Kind == provider.BlockStart:
 			open = chunk.Block
 		case chunk.Kind == provider.Delta && open.Kind == message.KindText:
-			streamed += chunk.Text
+			streamed.WriteString(chunk.Text)
 		case chunk.Kind == provider.BlockEnd && open.Kind == message.KindText:
 			text += chunk.Block.Text
 		case chunk.Kind == provider.BlockEnd && chunk.Malformed == "":
 			calls += open.Tool + string(chunk.Block.Input)
 		}
 	}
-	if strings.TrimSpace(streamed) != strings.TrimSpace(text) {
-		t.Errorf("streamed %q of %q", streamed, text)
+	if strings.TrimSpace(streamed.String()) != strings.TrimSpace(text) {
+		t.Errorf("streamed %q of %q", streamed.String(), text)
 	}
 	return text, calls
 }

@@ -56,7 +56,7 @@ func plainUpTo(text string, from int) int {
 // mayBeBareCall reports whether a growing text could become JSON or a code fence.
 func mayBeBareCall(text string) bool {
 	text = strings.TrimSpace(text)
-	return strings.HasPrefix("```", text) || strings.HasPrefix(text, "```") || text[0] == '{' || text[0] == '['
+	return strings.Trim(text, "`") == "" || strings.HasPrefix(text, "```") || text[0] == '{' || text[0] == '['
 }
 
 func findCalls(text string) findings {
