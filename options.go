@@ -147,7 +147,7 @@ type Options struct {
 	// began. Each input joins the conversation as a [UserMessage] after the latest
 	// results, and is never taken for a command. Steer is called on the turn's
 	// goroutine before each request but the first, unless the turn is about to be
-	// stopped. It must not block, or wait for the reader of the events. Whatever it
+	// stopped. While it blocks, so does the turn, cancelled or not. Whatever it
 	// was not asked for by the end of the turn is the caller's to send.
 	Steer func() []Input
 	// Buffers, unless nil, lets Read, Edit and Write work on an editor's unsaved text,

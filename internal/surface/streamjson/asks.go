@@ -42,6 +42,8 @@ type ask struct {
 
 func (a *ask) isMoot() bool { return isClosed(a.done) }
 
+func (a *ask) isForUser() bool { return a.question != nil || a.request["subtype"] == "elicitation" }
+
 func (a *ask) frame() object {
 	return object{"type": "control_request", "request_id": a.id, "request": a.request}
 }

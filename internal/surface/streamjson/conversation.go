@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"sync"
+	"sync/atomic"
 
 	"github.com/rein/rein"
 )
@@ -28,7 +29,8 @@ type Config struct {
 	// Served is for a server that people watch, and that knows a conversation by
 	// its session. It sets Live in the [Translator], and makes /clear fail.
 	Served bool
-	// Places, unless nil, bounds the turns of all the conversations that share it: each turn keeps a token in it.
+	// Places, unless nil, bounds the turns of all the conversations that share it: each
+	// turn keeps a token in it, except while it waits for a person.
 	Places chan struct{}
 	// Opened, unless nil, is told of each session before any message about it is written. It must not wait.
 	Opened func(*rein.Session)
@@ -54,6 +56,8 @@ type Conversation struct {
 	servers hostServers
 	// gone is closed once the host can no longer answer.
 	gone chan struct{}
+	// paused is nil unless the turn has given up its place.
+	paused atomic.Pointer[pause]
 
 	// Only the goroutine of Run touches the rest. Others post to the mailbox.
 	life  context.Context
@@ -92,7 +96,7 @@ type Conversation struct {
 func New(config Config) *Conversation {
 	c := &Conversation{config: config, options: config.Options, gone: make(chan struct{}), records: map[string]string{}, tasks: map[string]task{}, toldState: idle}
 	c.mail.ready, c.asks.shown, c.changes.off = make(chan struct{}, 1), map[string]bool{}, map[string]bool{}
-	c.options.Hosted, c.options.Steer, c.options.DialMCP, c.options.Elicit = true, c.queue.steer, c.dial, c.elicit
+	c.options.Hosted, c.options.Steer, c.options.DialMCP, c.options.Elicit = true, c.steer, c.dial, c.elicit
 	return c
 }
 

@@ -55,8 +55,10 @@ func BusyJobs(status rein.Status) []rein.Job {
 func (c *Conversation) state() string {
 	isAgent := func(job rein.Job) bool { return c.tasks[job.ID].kind == agentJob }
 	switch {
-	case slices.ContainsFunc(c.asks.open, func(a *ask) bool { return a.question != nil || a.request["subtype"] == "elicitation" }):
+	case slices.ContainsFunc(c.asks.open, (*ask).isForUser):
 		return requiresAction
+	case c.place.granted != nil && c.paused.Load() != nil:
+		return waiting
 	case c.inTurn() && (!c.isSettled || c.toldState != idle):
 		return running
 	case c.place.granted != nil && c.isTurnDue():

@@ -98,7 +98,7 @@ func (q *queue) next() []*prompt {
 	})
 }
 
-// steer is [rein.Options.Steer]. No prompt overtakes a command that was sent before it.
+// steer returns the prompts that join the turn. No prompt overtakes a command that was sent before it.
 func (q *queue) steer() (inputs []rein.Input) {
 	q.mu.Lock()
 	defer q.mu.Unlock()

@@ -21,6 +21,8 @@ var errInterrupted = errors.New("the host asked for it")
 type activity struct {
 	events <-chan rein.Event
 	cancel context.CancelCauseFunc
+	// done is closed once it is cancelled.
+	done <-chan struct{}
 	// isTurn is false of a listener.
 	isTurn bool
 	// due are the prompts that the turn starts with, until it has. taken are all that it answers.
@@ -31,7 +33,7 @@ func (c *Conversation) start(work *activity, source func(context.Context) iter.S
 	c.stopWork()
 	ctx, cancel := context.WithCancelCause(c.life)
 	events := make(chan rein.Event)
-	work.events, work.cancel, c.work = events, cancel, work
+	work.events, work.cancel, work.done, c.work = events, cancel, ctx.Done(), work
 	sequence := source(ctx)
 	go func() {
 		defer close(events)
@@ -52,6 +54,7 @@ func (c *Conversation) stopWork() {
 	}
 	if c.work.isTurn {
 		c.leavePlace()
+		c.paused.Store(nil)
 	}
 	c.work = nil
 }
@@ -68,7 +71,7 @@ func (c *Conversation) isTurnDue() bool { return c.mustProceed || c.queue.hasTur
 
 // advance starts whatever is next, and reports false if nothing ever will be.
 func (c *Conversation) advance() bool {
-	if c.isFree() && c.takePlace() {
+	if c.lendPlace(); c.isFree() && c.takePlace() {
 		switch {
 		case c.mustProceed:
 			c.mustProceed = false

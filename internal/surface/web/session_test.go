@@ -147,6 +147,33 @@ func TestTurnsWaitForAPlace(t *testing.T) {
 	eventually(t, "every place is free", func() bool { return len(s.places) == 0 })
 }
 
+func TestATurnGivesUpItsPlaceWhileItsQuestionWaits(t *testing.T) {
+	hold, awaitHold, open := gate(t)
+	s := newSite(t, writeFile("a.txt", "a"), writeFile("b.txt", "b"), reply{hold, scripted.Say("c")}, say("a"))
+	s.setup.MaxRunning = 1
+	a, b, c := s.start().viewNew(), s.viewNew(), s.viewNew()
+	questions := map[*viewer]gjson.Result{}
+	for _, v := range []*viewer{a, b} {
+		v.prompt("Write it")
+		questions[v] = v.awaitMessage("control_request")
+	}
+	c.prompt("Go")
+	awaitHold()
+	for v, question := range questions {
+		is(t, v.answer(question, allow), "type", "ok")
+		v.await("message.message.content.0.type", "tool_result")
+		s.awaitSession(v.session, "state", "waiting")
+	}
+	b.request(`{"subtype":"interrupt"}`)
+	s.awaitSession(b.session, "state", "idle")
+	if n := len(s.model.Requests()); n != 3 {
+		t.Fatalf("%d requests were made, so a turn went on without a place", n)
+	}
+	open()
+	is(t, a.awaitMessage("result"), "result", "a")
+	eventually(t, "every place is free", func() bool { return len(s.places) == 0 })
+}
+
 func TestAStalledClientHoldsUpNoOne(t *testing.T) {
 	for name, tune := range map[string]func(*limits){"outbox": func(l *limits) { l.outbox = 4 << 20 }, "stall": func(l *limits) { l.stall = 3 * time.Second }} {
 		t.Run(name, func(t *testing.T) {
