@@ -93,6 +93,11 @@ func TestModes(t *testing.T) {
 		ask   $ echo {} > ~/.claude/settings.json
 		ask   $ rm -r .claude
 		ask   $ rein permissions allow Bash
+		ask   $ rein serve token me
+		ask   $ T=$(env A=b /usr/bin/rein serve token me)
+		ask   $ rein serve pair | tail -2
+		ask   $ rein serve revoke f3g3j4zs
+		allow $ rein serve devices
 		allow $ rein permissions explain 'Bash(ls)'
 		# bypassPermissions; blockReads; blockWrites; allow Read; allow Edit
 		allow Edit(a.txt)

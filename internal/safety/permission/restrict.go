@@ -220,6 +220,7 @@ func changesOwnSettings(part bash.Part) bool {
 	return len(part.Words) > 1 && filepath.Base(part.Words[0]) == "rein" &&
 		(part.Words[1] == "trust" || has("plugin", "plugins") && has("install", "i", "update", "uninstall", "remove", "rm", "enable", "disable", "configure", "add") ||
 			has("auth") && has("login", "logout") || has("permissions", "config") && has("allow", "remove", "set", "unset") ||
+			has("serve") && has("token", "pair", "revoke") || // A device can answer the session's questions.
 			has("mcp") && has("add", "add-json", "remove", "approve", "reset-project-choices", "login", "logout"))
 }
 
