@@ -185,6 +185,16 @@ func TestBackgroundWorkIsSettledAfterTheAnswer(t *testing.T) {
 	w.sh("! kill -0 $(cat pid)")
 }
 
+func TestTheResultIsLastThoughAServerIsStopped(t *testing.T) {
+	w := newWorld(t)
+	w.env["REIN_BACKGROUND_WAIT_MS"] = "1"
+	r := w.run(script{{bash("exec sleep 300", "run_in_background", true)}, {scripted.Say("Started.")}}, "--allowedTools", "Bash").ok()
+	if all := r.messages(); all[len(all)-1]["result"] != "Started." || len(r.messages("result")) != 1 {
+		t.Errorf("stdout %s", &r.stdout)
+	}
+	contains(t, r.stdout.String(), "task_notification")
+}
+
 func TestEveryWayOutEndsTheCommands(t *testing.T) {
 	for signal, code := range map[syscall.Signal]int{syscall.SIGINT: 130, syscall.SIGTERM: 143, syscall.SIGHUP: 129} {
 		t.Run(signal.String(), func(t *testing.T) {

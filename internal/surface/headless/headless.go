@@ -69,7 +69,7 @@ func Run(ctx context.Context, session *rein.Session, prompt string, out Output) 
 		err = p.print(slices.Values([]rein.Event{rein.TurnEnded{Stop: event.Completed, Local: true, Text: "The team had nothing for this teammate to do."}}))
 	}
 	if err == nil {
-		err = p.release()
+		err = p.printAll(append(p.since, p.held))
 	}
 	if err != nil {
 		return false, err
@@ -102,6 +102,9 @@ type printer struct {
 	turns      int
 	// held is a result that may be the run's last, which readers look for on the last line.
 	held any
+	// since are the messages after it, if a job may yet bring another turn: they then follow it, and else go first.
+	since       []any
+	awaitsShell bool
 	// kept are the messages of verbose json.
 	kept []json.RawMessage
 }
@@ -140,10 +143,12 @@ func (p *printer) printMessages(e rein.Event) error {
 	}
 	for _, m := range p.wire.Translate(e) {
 		if streamjson.IsResult(m) {
-			if p.lastResult = m; p.last.Err != nil || len(streamjson.BusyJobs(p.session.Status())) == 0 {
-				p.held = m
+			if p.lastResult = m; p.hold(m) {
 				continue
 			}
+		} else if p.awaitsShell {
+			p.since = append(p.since, m)
+			continue
 		}
 		if err := p.printMessage(m); err != nil {
 			return err
@@ -152,12 +157,38 @@ func (p *printer) printMessages(e rein.Event) error {
 	return nil
 }
 
-func (p *printer) release() error {
-	m := p.held
-	if p.held = nil; m == nil {
-		return nil
+// hold keeps back a result unless an agent is at work, whose report will bring another.
+func (p *printer) hold(result any) bool {
+	status := p.session.Status()
+	jobs := streamjson.BusyJobs(status)
+	isAgent := func(job rein.Job) bool {
+		return slices.ContainsFunc(status.Agents, func(a rein.AgentStatus) bool { return a.ID == job.ID })
 	}
-	return p.printMessage(m)
+	if p.last.Err == nil && slices.ContainsFunc(jobs, isAgent) {
+		return false
+	}
+	p.held, p.awaitsShell = result, p.last.Err == nil && len(jobs) > 0
+	return true
+}
+
+// release prints what was kept back, in its order.
+func (p *printer) release() error {
+	messages := append([]any{p.held}, p.since...)
+	p.held, p.since, p.awaitsShell = nil, nil, false
+	return p.printAll(messages)
+}
+
+// printAll passes over nil.
+func (p *printer) printAll(messages []any) error {
+	for _, m := range messages {
+		if m == nil {
+			continue
+		}
+		if err := p.printMessage(m); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 func (p *printer) printMessage(m any) error {
