@@ -220,12 +220,7 @@ func (s *Session) checkID(id string) error {
 	if !isUUID(id) {
 		return fmt.Errorf("the message's id %.80q is not a UUID: give one like %s, or none", id, uuid.NewString())
 	}
-	taken := s.takenIDs[id]
-	if log, err := transcript.Open(s.path); err == nil { // Otherwise there is no chain to break.
-		taken = taken || log.Has(id)
-		log.Close()
-	}
-	if taken {
+	if s.takenIDs[id] || transcript.Has(s.path, id) {
 		return fmt.Errorf("the session has a message with the id %s already: give a new one, or none", id)
 	}
 	return nil

@@ -36,10 +36,10 @@ func TestServeLoadLosesNothing(t *testing.T) {
 	}
 }
 
-// BenchmarkServeLoad goes on until every session has filled what it keeps for replay.
+// BenchmarkServeLoad goes on long after every session has filled what it keeps for replay.
 func BenchmarkServeLoad(b *testing.B) {
 	for b.Loop() {
-		events, peakMB := loadServer(b, 10)
+		events, peakMB := loadServer(b, 30)
 		b.ReportMetric(float64(events), "events")
 		b.ReportMetric(peakMB, "peak-MB")
 	}

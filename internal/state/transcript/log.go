@@ -90,6 +90,33 @@ func (l *Log) Has(uuid string) bool {
 	return found
 }
 
+// Has is [Log.Has] for a file, which has nothing if it cannot be read. It makes no
+// outline unless the uuid is somewhere in the text, so a new one costs no memory by the file's size.
+func Has(path, uuid string) bool {
+	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() {
+		return false
+	}
+	file, err := os.Open(path)
+	if err != nil {
+		return false
+	}
+	defer file.Close()
+	text, isMentioned := []byte(uuid), false
+	err = eachLine(file, func(_ int, _ int64, line []byte) error {
+		isMentioned = isMentioned || bytes.Contains(line, text)
+		return nil
+	})
+	if err != nil || !isMentioned {
+		return false
+	}
+	log, err := Open(path)
+	if err != nil {
+		return false
+	}
+	defer log.Close()
+	return log.Has(uuid)
+}
+
 // Close closes the file.
 func (l *Log) Close() error { return l.file.Close() }
 

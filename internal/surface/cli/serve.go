@@ -87,6 +87,7 @@ func runServer(cmd *cobra.Command, config web.Config, flags setup.Flags) error {
 	} else if err := printCode(out, devices.Store{Home: loaded.Home}, server.URL()); err != nil {
 		warn(err.Error())
 	}
+	collectSooner()
 	return server.Serve(cmd.Context())
 }
 

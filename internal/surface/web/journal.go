@@ -36,6 +36,12 @@ type entry struct {
 	record string
 }
 
+// size counts the entry itself, its kind, and the room to spare in entries. Most frames are hardly larger.
+func (e entry) size() int {
+	const overhead = 160
+	return cap(e.frame) + overhead
+}
+
 func newJournal() journal { return journal{epoch: rand.Text()} }
 
 func kindOf(m gjson.Result) string {
@@ -71,7 +77,7 @@ func (j *journal) add(sessionID string, message []byte, kind string, limit int) 
 	case "stream/message_stop", "system/reply_withdrawn", "result":
 		j.reply, j.block = entry{}, entry{}
 	}
-	j.entries, j.bytes = append(j.entries, e), j.bytes+len(frame)
+	j.entries, j.bytes = append(j.entries, e), j.bytes+e.size()
 	j.trim(limit)
 	return frame
 }
@@ -79,7 +85,7 @@ func (j *journal) add(sessionID string, message []byte, kind string, limit int) 
 // trim keeps the last entry, however large.
 func (j *journal) trim(limit int) {
 	for j.bytes > limit && len(j.entries) > 1 {
-		j.bytes -= len(j.entries[0].frame)
+		j.bytes -= j.entries[0].size()
 		j.entries[0], j.entries = entry{}, j.entries[1:]
 	}
 }

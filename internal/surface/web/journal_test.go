@@ -3,6 +3,7 @@ package web
 import (
 	"encoding/json"
 	"fmt"
+	"reflect"
 	"strings"
 	"testing"
 
@@ -31,6 +32,20 @@ func TestAReplayIsWholeOrSaysThatItIsNot(t *testing.T) {
 			}
 		}
 	})
+}
+
+func TestSmallEventsCountForTheMemoryThatTheyTake(t *testing.T) {
+	const limit = 64 << 10
+	j, used := newJournal(), 0
+	for range 5000 {
+		j.add("id", []byte("{}"), "user", limit)
+	}
+	for _, e := range j.entries {
+		used += cap(e.frame) + int(reflect.TypeFor[entry]().Size())
+	}
+	if used > limit {
+		t.Errorf("it keeps %d bytes", used)
+	}
 }
 
 func TestANewcomerGetsOnlyTheOpenBlockAsAStream(t *testing.T) {
