@@ -47,7 +47,7 @@ type Model struct {
 	SearchesWeb bool
 	Timeouts    Timeouts
 	// Prepare, unless nil, makes the server ready before each request. No timeout counts its wait.
-	Prepare func(context.Context) error
+	Prepare func(context.Context) error `json:"-"` // A model is described to workers as JSON.
 }
 
 // A Request is one question to a model. Its history has been repaired.
