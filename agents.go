@@ -171,7 +171,7 @@ func (a *assignment) describe(task subagent.Task) {
 	}
 	a.report.Started = e
 	a.status = AgentStatus{ID: e.ID, CallID: e.CallID, Type: e.Type, Name: e.Name, Description: e.Description, Model: e.Model, Color: e.Color,
-		Transcript: e.Transcript, Background: e.Background, Started: time.Now()}
+		Transcript: e.Transcript, Background: e.Background, Started: time.Now(), Teammate: a.team != nil}
 }
 
 // becomeJob lets the caller go on, to be told of the end. It returns the file that will hold the report.

@@ -76,6 +76,8 @@ type AgentStatus struct {
 	Calls   int
 	Usage   Usage
 	CostUSD float64
+	// Teammate is true of a member of a team, which stays when its work is done, and need not report.
+	Teammate bool
 }
 
 // published holds the part of a status that only the turn could find out.

@@ -157,19 +157,18 @@ func (p *printer) printMessages(e rein.Event) error {
 	return nil
 }
 
-// hold keeps back a result unless an agent is at work, whose report will bring another.
+// hold keeps back a result unless a subagent is at work, whose report will bring another.
 func (p *printer) hold(result any) bool {
 	status := p.session.Status()
-	jobs := streamjson.BusyJobs(status)
-	isAgent := func(job rein.Job) bool {
-		return slices.ContainsFunc(status.Agents, func(a rein.AgentStatus) bool { return a.ID == job.ID })
-	}
-	if p.last.Err == nil && slices.ContainsFunc(jobs, isAgent) {
+	goesOn := p.last.Err == nil && len(status.Jobs) > 0
+	if goesOn && slices.ContainsFunc(status.Agents, func(a rein.AgentStatus) bool { return !a.Teammate && slices.ContainsFunc(status.Jobs, isJob(a.ID)) }) {
 		return false
 	}
-	p.held, p.awaitsShell = result, p.last.Err == nil && len(jobs) > 0
+	p.held, p.awaitsShell = result, goesOn && len(status.Agents) == 0
 	return true
 }
+
+func isJob(id string) func(rein.Job) bool { return func(job rein.Job) bool { return job.ID == id } }
 
 // release prints what was kept back, in its order.
 func (p *printer) release() error {

@@ -44,8 +44,8 @@ func (c *Conversation) tellState() {
 	}
 }
 
-// BusyJobs returns a session's jobs, less the teammates that only wait for work.
-func BusyJobs(status rein.Status) []rein.Job {
+// busyJobs returns a session's jobs, less the teammates that only wait for work.
+func busyJobs(status rein.Status) []rein.Job {
 	return slices.DeleteFunc(status.Jobs, func(job rein.Job) bool {
 		return slices.ContainsFunc(status.Agents, func(a rein.AgentStatus) bool { return a.ID == job.ID && a.Step == idle })
 	})
@@ -63,7 +63,7 @@ func (c *Conversation) state() string {
 		return running
 	case c.place.granted != nil && c.isTurnDue():
 		return waiting
-	case c.isTurnDue(), slices.ContainsFunc(BusyJobs(c.session.Status()), isAgent):
+	case c.isTurnDue(), slices.ContainsFunc(busyJobs(c.session.Status()), isAgent):
 		return running
 	}
 	return idle
