@@ -1,6 +1,7 @@
 package rein
 
 import (
+	"os"
 	"slices"
 	"strings"
 
@@ -58,4 +59,22 @@ func (s *Session) leanTools(tools []tool.Tool) []tool.Tool {
 		}
 	}
 	return tools
+}
+
+// namedFiles returns mentions of the short files that a prompt names without an @, if the
+// conversation is lean. A small model would guess at their content rather than read them.
+func (s *Session) namedFiles(prompt string) (mentions string) {
+	const maxFiles, maxBytes, maxPromptBytes = 3, 2 << 10, 4 << 10
+	if !s.builtIn.lean {
+		return ""
+	}
+	for word := range strings.FieldsSeq(prompt[:min(len(prompt), maxPromptBytes)]) {
+		name := strings.TrimRight(strings.TrimLeft(word, "`'\"("), "`'\").,:;!?")
+		if path := s.workspace.Abs(name); strings.LastIndex(name, ".") > 0 && strings.Count(mentions, " @") < maxFiles && s.workspace.Contains(path) && !s.workspace.Hides(path) {
+			if info, err := os.Stat(path); err == nil && info.Mode().IsRegular() && info.Size() <= maxBytes {
+				mentions += " @" + name
+			}
+		}
+	}
+	return mentions
 }

@@ -15,9 +15,12 @@ import (
 )
 
 func TestASmallWindowGetsALeanPrompt(t *testing.T) {
-	files := map[string]string{"~/.claude/rein/models.json": `{"models": {"anthropic/small": {"window": 8192}}}`, "go.mod": ""}
-	c := withFiles(t, rein.Options{Model: "anthropic/small"}, files, scripted.Reply{scripted.Call("Bash", "command", "echo RAN", "description", "Not shown, but taken")}, say("1"))
-	c.answers("Go", "1")
+	files := map[string]string{"~/.claude/rein/models.json": `{"models": {"anthropic/small": {"window": 8192}}}`, "go.mod": "",
+		"a.txt": "NAMED", "b.txt": "DENIED", "c.txt": strings.Repeat("LONG", 1000)}
+	c := withFiles(t, rein.Options{Model: "anthropic/small", DisallowedTools: []string{"Read(b.txt)"}}, files, scripted.Reply{scripted.Call("Bash", "command", "echo RAN", "description", "Not shown, but taken")}, say("1"))
+	c.answers("See b.txt, c.txt and `a.txt`.", "1")
+	c.sent(1, "NAMED")
+	c.sent(0, "DENIED", "LONG")
 	first := c.model.Requests()[0]
 	if tokens := len(first.Raw) / 4; tokens > 850 || !slices.Contains(first.ToolNames(), "Edit") || slices.Contains(first.ToolNames(), "Agent") || !first.Has("go test ./...") {
 		t.Errorf("%d tokens: %s", tokens, first.Raw)

@@ -173,7 +173,7 @@ func (s *Session) runTurn(ctx context.Context, emit func(Event), in Input) TurnE
 
 // mentioned returns the files, notes and resources that go with a prompt.
 func (s *Session) mentioned(ctx context.Context, prompt string) []Block {
-	return slices.Concat(s.briefing.Prompted(ctx, prompt), s.mentionedResources(ctx, prompt))
+	return slices.Concat(s.briefing.Prompted(ctx, prompt+s.namedFiles(prompt)), s.mentionedResources(ctx, prompt))
 }
 
 // steer returns what the user has typed during the turn, each input after what it mentions.

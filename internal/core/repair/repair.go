@@ -12,6 +12,9 @@ import (
 	"github.com/rein/rein/internal/provider"
 )
 
+// shortestCall is in tokens.
+const shortestCall = 10
+
 // Tools are those that can be called.
 type Tools interface {
 	Has(name string) bool
@@ -37,9 +40,9 @@ type Reply struct {
 	// start is that of a text block which may yet turn out to be nothing but calls.
 	start *provider.Chunk
 	// held is the end of a block that cannot be judged until it is known what follows.
-	held      *provider.Chunk
-	inText    bool
-	madeCalls bool
+	held                 *provider.Chunk
+	inText               bool
+	madeCalls, hasBlocks bool
 }
 
 // Mend returns the chunks of the reply as the model should have written it.
@@ -62,6 +65,7 @@ func (r *Reply) Mend(chunks iter.Seq2[provider.Chunk, error]) iter.Seq2[provider
 func (r *Reply) take(chunk provider.Chunk) []provider.Chunk {
 	switch chunk.Kind {
 	case provider.BlockStart:
+		r.hasBlocks = true
 		before := r.release(false, true)
 		r.text.Reset()
 		if r.shown, r.inText = 0, chunk.Block.Kind == message.KindText; chunk.Block.Kind == message.KindCall {
@@ -93,6 +97,10 @@ func (r *Reply) take(chunk provider.Chunk) []provider.Chunk {
 		before := r.release(isWhole && !r.madeCalls, isWhole)
 		if isWhole && r.madeCalls {
 			chunk.StopReason = provider.StopToolUse
+		}
+		// Ollama drops a call that it cannot parse, and only the count of tokens tells of it.
+		if isWhole && !r.hasBlocks && chunk.Usage.Output >= shortestCall {
+			r.Unclear = "the server could not read it: mind the tool's exact name, and write valid JSON"
 		}
 		return append(before, chunk)
 	}

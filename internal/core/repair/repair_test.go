@@ -183,6 +183,15 @@ func TestNamesAndInputsAreMendedOnlyBeyondDoubt(t *testing.T) {
 	}
 }
 
+func TestAReplyThatTheServerSwallowedIsAskedForAgain(t *testing.T) {
+	for tokens, unclear := range map[int]bool{1: false, 40: true} {
+		r := newReply()
+		if r.take(provider.Chunk{Kind: provider.End, Usage: message.Usage{Output: tokens}}); (r.Unclear != "") != unclear {
+			t.Errorf("an empty reply of %d tokens gave %q", tokens, r.Unclear)
+		}
+	}
+}
+
 func FuzzReply(f *testing.F) {
 	for written := range writtenCalls() {
 		f.Add(written)
