@@ -94,8 +94,8 @@ func TestPeersEverything(t *testing.T) {
 			r.succeeded(resource, "Resource 7")
 			has(t, r.model.Requests()[2], []string{"image/png", "iVBOR"})
 
-			// Progress goes to screens only, so it is watched through the Go API.
-			if shown := w.progressOf(slow); !strings.Contains(shown, "3") {
+			// Progress goes to screens only, so it is watched through the Go API. A busy machine skips some.
+			if shown := w.progressOf(slow); !strings.Contains(shown, "33%") && !strings.Contains(shown, "67%") {
 				t.Errorf("the progress was %q", shown)
 			}
 			r = w.exec(steps(), "-p", "/mcp__all__args-prompt Lisbon").ok()

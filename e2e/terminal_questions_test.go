@@ -125,6 +125,7 @@ func TestTerminalAQueuedPickerTakesNoKeyTypedAhead(t *testing.T) {
 	term.enter("/model")
 	term.waitFor("1 message queued")
 	term.write("next")
+	term.waitFor("next")
 	term.lag(true)
 	release()
 	term.until("the turn to end", func() bool { return strings.Contains(term.raw(), "cached") })
