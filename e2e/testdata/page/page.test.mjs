@@ -197,8 +197,9 @@ test("an image survives a reload, and commands make a loop and show the context 
 });
 
 test("search finds a long conversation, which opens at its end and pages back to its start", async () => {
+  await page.locator("dialog").waitFor({ state: "detached" }); // Until then, it may still take the focus back.
   await page.keyboard.press("ControlOrMeta+k");
-  await page.keyboard.insertText("step* 1234.");
+  await page.locator("#search:focus").fill("step* 1234.");
   await page.locator("#sessions a", { hasText: "1234" }).waitFor();
   await page.keyboard.press("Enter");
   await said(page, "2999.");

@@ -34,7 +34,7 @@ export function startShortcuts() {
     // Some layouts need Shift for a slash or a full stop.
     const pressed = [(isApple ? event.metaKey : event.ctrlKey) && "Mod", event.altKey && "Alt", event.shiftKey && !/^[./]$/.test(key) && "Shift", key].filter(Boolean).join(" ");
     const run = shortcuts.find(({ keys }) => keys === pressed)?.run;
-    if (!run || document.querySelector("dialog")) return;
+    if (!run || document.querySelector("dialog[open]")) return;
     event.preventDefault();
     run();
   });
