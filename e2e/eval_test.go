@@ -134,3 +134,9 @@ func TestEvalNamesWhatIsWrongWithItsInput(t *testing.T) {
 		w.exec(nil, append([]string{"eval"}, args...)...).fails(want)
 	}
 }
+
+func TestEvalTellsARefusedKeyFromAFailure(t *testing.T) {
+	w := newWorld(t)
+	w.exec(script{{scripted.Fail(401, "bad key")}}, "eval", "--task", "sh-count", "--no-sandbox", "--out", "out").ok()
+	contains(t, w.read("out/report.json"), `"outcome": "broken"`, "bad key")
+}

@@ -210,7 +210,7 @@ func (r *runner) try(ctx context.Context, task *Task, number, job int) *Trial {
 		var passed bool
 		if passed, output, err = work.check(ctx, r.Options); passed {
 			trial.Outcome = Passed
-		} else if err == nil {
+		} else if err == nil && trial.Stop != string(rein.StopAPIError) { // That says nothing of the model's skill.
 			trial.Outcome = Failed
 		}
 	} else if err == nil {
