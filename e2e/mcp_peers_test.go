@@ -16,7 +16,7 @@ import (
 )
 
 // mcpPeer returns the script of one of the MCP project's own packages.
-// docs/mcp-setup.md says how to run these tests.
+// docs/testing.md says how to run these tests.
 func mcpPeer(t *testing.T, name string) string {
 	t.Helper()
 	modules := os.Getenv("REIN_TEST_PEERS")
@@ -120,7 +120,7 @@ func (w *world) progressOf(call scripted.Part) (shown string) {
 	return shown
 }
 
-// conformanceMisses are the scenarios that rein fails, with what it says. docs/mcp-setup.md explains each.
+// conformanceMisses are the scenarios that rein fails, with what it says. docs/mcp.md explains each.
 func conformanceMisses() map[string]string {
 	return map[string]string{
 		"auth/cross-app-access-complete-flow": "cannot sign in",

@@ -12,7 +12,7 @@ import (
 )
 
 // peers returns a world and the node_modules that hold Claude Code, the Agent
-// SDK and ccusage. docs/sessions.md says how to run these tests.
+// SDK and ccusage. docs/testing.md says how to run these tests.
 func peers(t *testing.T) (w *world, modules, claude string) {
 	t.Helper()
 	if modules = os.Getenv("REIN_TEST_PEERS"); modules == "" {

@@ -11,7 +11,7 @@ import (
 
 // TestRealServer gives tasks to the model server at REIN_TEST_SERVER through
 // both protocols. It checks what rein must get right whatever the model does,
-// and only logs how well the model did. docs/models.md says how to run it.
+// and only logs how well the model did. docs/testing.md says how to run it.
 func TestRealServer(t *testing.T) {
 	server := strings.TrimSuffix(strings.TrimRight(os.Getenv("REIN_TEST_SERVER"), "/"), "/v1")
 	if server == "" {

@@ -11,7 +11,7 @@ import (
 	"github.com/rein/rein/internal/scripted"
 )
 
-// An sdkWorld runs the scenarios of a program in testdata/sdk. docs/sdk.md says how to run these tests.
+// An sdkWorld runs the scenarios of a program in testdata/sdk. docs/testing.md says how to run these tests.
 type sdkWorld struct {
 	*world
 	runner, program string

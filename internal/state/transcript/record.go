@@ -1,5 +1,5 @@
 // Package transcript stores a session as append-only JSON lines, in the layout
-// that Claude Code and its readers use. docs/sessions.md describes the format.
+// that Claude Code and its readers use. docs/transcripts.md describes the format.
 package transcript
 
 import (
