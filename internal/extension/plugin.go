@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 	"unicode"
+
+	"github.com/rein/rein/internal/fspath"
 )
 
 // A Plugin is a folder of parts. It says where they are; each kind reads its own.
@@ -43,8 +45,8 @@ func (p *Plugin) Contains(path string) bool {
 	if err != nil {
 		return false
 	}
-	rest, err := filepath.Rel(p.Root, resolved)
-	return err == nil && filepath.IsLocal(rest)
+	_, ok := fspath.Below(p.Root, resolved)
+	return ok
 }
 
 // Expand replaces the plugin's variables in text that goes to a program. A nil plugin has none.

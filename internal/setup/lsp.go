@@ -4,13 +4,13 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 
 	"github.com/rein/rein/internal/extension"
 	"github.com/rein/rein/internal/extension/lsp"
+	"github.com/rein/rein/internal/fspath"
 	"github.com/rein/rein/internal/jsonc"
 	"github.com/rein/rein/internal/state/settings"
 )
@@ -50,7 +50,7 @@ func (s *Setup) LanguageServers() (found LanguageServers) {
 		switch document, err := jsonc.ReadFile(origin.Path); {
 		case err == nil:
 			add(origin.Scope == string(settings.Project), extension.Definition{Origin: origin, JSON: document.JSON})
-		case !errors.Is(err, fs.ErrNotExist) && !isFolder(origin.Path): // The sandbox holds the name with a folder.
+		case !errors.Is(err, fs.ErrNotExist) && !fspath.IsDir(origin.Path): // The sandbox holds the name with a folder.
 			found.Problems = append(found.Problems, extension.Problem{Path: origin.Path, Err: errors.New(withoutPath(err, origin.Path))})
 		}
 	}
@@ -72,11 +72,6 @@ func (s *Setup) lspFiles() (files []extension.Origin) {
 		files = append(files, extension.Origin{Scope: string(settings.User), Path: filepath.Join(string(s.Home), lspFile)})
 	}
 	return files
-}
-
-func isFolder(path string) bool {
-	info, err := os.Stat(path)
-	return err == nil && info.IsDir()
 }
 
 // withoutPath keeps a problem from naming its file twice.

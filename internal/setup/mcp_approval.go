@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/rein/rein/internal/extension/mcp/config"
+	"github.com/rein/rein/internal/fspath"
 	"github.com/rein/rein/internal/state/settings"
 )
 
@@ -42,7 +43,7 @@ func (w *Workspace) approvalKey(path string) (key string, covered bool) {
 		top = w.Repo.Root
 	}
 	for _, folder := range []string{top, w.TrustKey} {
-		if rest, err := filepath.Rel(folder, path); err == nil && filepath.IsLocal(rest) {
+		if rest, ok := fspath.Below(folder, path); ok {
 			return filepath.ToSlash(rest), true
 		}
 	}

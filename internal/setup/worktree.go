@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/rein/rein/internal/fspath"
 	"github.com/rein/rein/internal/safety/permission"
 	"github.com/rein/rein/internal/safety/sandbox"
 	"github.com/rein/rein/internal/state/settings"
@@ -18,7 +19,7 @@ func (w *Workspace) findCopies() permission.Copies {
 		checkout, main = w.Repo.Root, w.Repo.MainRoot()
 	}
 	trees := resolve(filepath.Join(main, worktree.Folder))
-	if _, holds := below(trees, main); holds { // A link must not make the whole project pass for worktrees.
+	if _, holds := fspath.Below(trees, main); holds { // A link must not make the whole project pass for worktrees.
 		trees = filepath.Join(main, worktree.Folder)
 	}
 	return permission.Copies{Checkout: checkout, Trees: trees}
@@ -63,9 +64,9 @@ func mirrorRules(rules *sandbox.Rules, copies permission.Copies) {
 func mirrored(patterns []sandbox.Pattern, copies permission.Copies, tree string) (mirrors []sandbox.Pattern) {
 	checkout, isOwn := copies.Checkout, tree == copies.Tree
 	for _, p := range patterns {
-		rest, inCheckout := below(checkout, p.Base)
-		_, aboveCheckout := below(p.Base, checkout)
-		_, aboveTree := below(p.Base, tree)
+		rest, inCheckout := fspath.Below(checkout, p.Base)
+		_, aboveCheckout := fspath.Below(p.Base, checkout)
+		_, aboveTree := fspath.Below(p.Base, tree)
 		switch {
 		case aboveTree && !isOwn && p.Matches != nil && strings.Contains(p.Glob, "**") && p.Glob != "**":
 			// Its search reaches the tree already, where a rule knows each path's counterpart.
@@ -77,10 +78,4 @@ func mirrored(patterns []sandbox.Pattern, copies permission.Copies, tree string)
 		}
 	}
 	return mirrors
-}
-
-// below returns the way from a folder to a path, and whether that is the folder or lies in it.
-func below(folder, path string) (string, bool) {
-	rest, err := filepath.Rel(folder, path)
-	return rest, err == nil && filepath.IsLocal(rest)
 }

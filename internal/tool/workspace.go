@@ -7,6 +7,7 @@ import (
 	"sync/atomic"
 
 	"github.com/rein/rein/internal/environ"
+	"github.com/rein/rein/internal/fspath"
 )
 
 // A Workspace is the place in which a session's tools work. It is safe for
@@ -75,7 +76,7 @@ func (w *Workspace) Abs(path string) string {
 
 // Rel shortens an absolute path that lies below the current folder.
 func (w *Workspace) Rel(path string) string {
-	if rel, err := filepath.Rel(w.Dir(), path); err == nil && filepath.IsLocal(rel) {
+	if rel, ok := fspath.Below(w.Dir(), path); ok {
 		return rel
 	}
 	return path

@@ -4,11 +4,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 
+	"github.com/rein/rein/internal/fspath"
 	"github.com/rein/rein/internal/message"
 	"github.com/rein/rein/internal/plain"
 	"github.com/rein/rein/internal/state/memory"
@@ -90,7 +90,7 @@ func (b *Briefing) listing(folder string) ([]message.Block, error) {
 		if b.config.Hides(path) {
 			continue
 		}
-		if info, err := os.Stat(path); err == nil && info.IsDir() {
+		if fspath.IsDir(path) {
 			name += "/"
 		}
 		lines = append(lines, strings.ReplaceAll(plain.Text(name), "\n", `\n`))
@@ -104,9 +104,9 @@ func (b *Briefing) listing(folder string) ([]message.Block, error) {
 }
 
 func (b *Briefing) inProject(path string) bool {
-	path = memory.Resolve(path)
+	path = fspath.Real(path)
 	return slices.ContainsFunc(append([]string{b.config.Root, b.config.TrustKey}, b.config.AddedDirs...), func(folder string) bool {
-		_, ok := memory.Below(memory.Resolve(folder), path)
+		_, ok := fspath.Below(fspath.Real(folder), path)
 		return ok
 	})
 }

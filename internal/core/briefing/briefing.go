@@ -14,6 +14,7 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/rein/rein/internal/fspath"
 	"github.com/rein/rein/internal/message"
 	"github.com/rein/rein/internal/plain"
 	"github.com/rein/rein/internal/provider"
@@ -164,7 +165,7 @@ func (b *Briefing) loadMemory(topics []string) []memory.File {
 		files = append(files, index)
 	}
 	for _, path := range topics {
-		if _, ok := memory.Below(b.config.MemoryDir, path); !ok {
+		if _, ok := fspath.Below(b.config.MemoryDir, path); !ok {
 			continue
 		}
 		if topic, err := b.folder.Topic(path); err == nil && topic.Text != "" {

@@ -7,8 +7,8 @@ import (
 	"sync"
 	"testing"
 
+	"github.com/rein/rein/internal/fspath"
 	"github.com/rein/rein/internal/message"
-	"github.com/rein/rein/internal/state/memory"
 )
 
 type project struct {
@@ -19,7 +19,7 @@ type project struct {
 
 // newProject takes names and contents in turn. Auto memory is in ../memory.
 func newProject(t testing.TB, files ...string) *project {
-	top := memory.Resolve(t.TempDir())
+	top := fspath.Real(t.TempDir())
 	root := filepath.Join(top, "project")
 	p := &project{t: t}
 	p.config = Config{Root: root, TrustKey: root, Home: top, ConfigDir: filepath.Join(top, ".claude"), MemoryDir: filepath.Join(top, "memory"),

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/rein/rein/internal/fspath"
 	"github.com/rein/rein/internal/state/memory"
 )
 
@@ -48,7 +49,7 @@ func (b *Briefing) ownerOf(f memory.File, files []memory.File) memory.Kind {
 	if i := slices.IndexFunc(files, func(other memory.File) bool { return other.Path == f.Parent }); i >= 0 {
 		return b.ownerOf(files[i], files[:i])
 	}
-	if _, ok := memory.Below(b.config.ConfigDir, f.Path); ok {
+	if _, ok := fspath.Below(b.config.ConfigDir, f.Path); ok {
 		return memory.User
 	}
 	return memory.Project

@@ -15,6 +15,7 @@ import (
 	"time"
 
 	"github.com/rein/rein/internal/event"
+	"github.com/rein/rein/internal/fspath"
 	"github.com/rein/rein/internal/message"
 	"github.com/rein/rein/internal/safety/effect"
 	"github.com/rein/rein/internal/state/checkpoint"
@@ -237,7 +238,7 @@ func (t *Tracker) Receipt(usage message.Usage, costUSD float64) *event.Receipt {
 	}
 	for _, c := range slices.DeleteFunc(changes, t.isCache) {
 		file := event.FileChange{Path: c.Path, Change: string(c.Action), Added: c.Added, Removed: c.Removed}
-		if rest, err := filepath.Rel(t.Root, c.Path); err == nil && filepath.IsLocal(rest) {
+		if rest, ok := fspath.Below(t.Root, c.Path); ok {
 			file.Path = rest
 		}
 		if c.Folder {

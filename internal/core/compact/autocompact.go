@@ -10,6 +10,7 @@ import (
 
 	"github.com/google/uuid"
 
+	"github.com/rein/rein/internal/clip"
 	"github.com/rein/rein/internal/event"
 	"github.com/rein/rein/internal/message"
 )
@@ -180,7 +181,7 @@ func (p *pass) wordsToKeep(head []*message.Message, tokens int) []string {
 		limit = limit * 9 / 10
 	}
 	for i, text := range said {
-		said[i] = elide(text, limit, "\n[…]\n")
+		said[i] = clip.Middle(text, limit, "\n[…]\n")
 	}
 	return said
 }
@@ -195,7 +196,7 @@ func (p *pass) opening(said []string) string {
 }
 
 func (p *pass) account(summary string) string {
-	return elide(strings.ReplaceAll(summary, accountHeading, "\n"), p.bytes(p.share(2*summaryShare)), "\n[…]\n")
+	return clip.Middle(strings.ReplaceAll(summary, accountHeading, "\n"), p.bytes(p.share(2*summaryShare)), "\n[…]\n")
 }
 
 // ErrNoCompaction means that the history does not start with a summary.

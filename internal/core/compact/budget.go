@@ -5,7 +5,9 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/rein/rein/internal/clip"
 	"github.com/rein/rein/internal/message"
+	"github.com/rein/rein/internal/phrase"
 	"github.com/rein/rein/internal/tool"
 )
 
@@ -53,7 +55,7 @@ func (p *pass) budget() change {
 		previews[result.CallID] = p.preview(result.CallID, text, previewBytes)
 		total -= sizeOf(result) - p.meter.scale(len(previews[result.CallID])/4)
 	}
-	return change{shaper: Budget, what: "replaced " + plural(len(previews), "long result") + " by a preview", edit: message.Edit{Results: previews, Unsent: true}}
+	return change{shaper: Budget, what: "replaced " + phrase.Count(len(previews), "long result") + " by a preview", edit: message.Edit{Results: previews, Unsent: true}}
 }
 
 // roomBeside returns how large new input may be, next to what will stay anyway.
@@ -69,7 +71,7 @@ func (p *pass) preview(callID, text string, limit int) string {
 		}
 	}
 	return fmt.Sprintf("<persisted-output>\nThe result, with %d bytes of text, is too large for the context.%s\n\n%s\n</persisted-output>",
-		len(text), where, elide(text, limit, "\n[…]\n"))
+		len(text), where, clip.Middle(text, limit, "\n[…]\n"))
 }
 
 // shortenUnsent cuts the middle out of new messages that no window could hold,
@@ -110,12 +112,12 @@ func (p *pass) shorten(messages []*message.Message, left int) change {
 		size, fair := p.tokens(unit{m}), left/(len(messages)-i)
 		if size > fair {
 			note := "\n[The middle of this message is left out, since it does not fit the context." + p.recallHint(shortID(m.ID())) + "]\n"
-			text := elide(message.TextOf(m.Blocks), p.bytes(fair), note)
+			text := clip.Middle(message.TextOf(m.Blocks), p.bytes(fair), note)
 			edit.Spans = append(edit.Spans, message.Span{Records: m.Records, Text: cmp.Or(text, "[An attachment is left out, since it does not fit the context.]")})
 		}
 		left -= min(size, fair)
 	}
-	return change{Budget, "cut the middle out of " + plural(len(edit.Spans), "message") + " too long for the window", edit, true}
+	return change{Budget, "cut the middle out of " + phrase.Count(len(edit.Spans), "message") + " too long for the window", edit, true}
 }
 
 // shortID is as much of a record's uuid as Recall needs.

@@ -4,7 +4,9 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/rein/rein/internal/clip"
 	"github.com/rein/rein/internal/message"
+	"github.com/rein/rein/internal/phrase"
 )
 
 // digestInputBytes is how much of a call's input a digest shows.
@@ -38,7 +40,7 @@ func (p *pass) collapse(history []*message.Message) change {
 		}
 	}
 	end()
-	return change{shaper: Collapse, what: "shortened " + plural(steps, "finished step") + " to a digest", edit: message.Edit{Spans: spans}}
+	return change{shaper: Collapse, what: "shortened " + phrase.Count(steps, "finished step") + " to a digest", edit: message.Edit{Spans: spans}}
 }
 
 func (p *pass) digest(stretch []unit) string {
@@ -52,9 +54,9 @@ func (p *pass) digest(stretch []unit) string {
 			if u.result(call).IsError {
 				outcome = "failed"
 			}
-			fmt.Fprintf(&b, "%s %s: %s\n", call.Tool, elide(string(call.Input), digestInputBytes, "…"), outcome)
+			fmt.Fprintf(&b, "%s %s: %s\n", call.Tool, clip.Middle(string(call.Input), digestInputBytes, "…"), outcome)
 		}
 	}
-	return fmt.Sprintf("<digest>\nYour own next %s, in short.%s\n%s</digest>", plural(len(stretch), "step"), p.recallHint(""),
+	return fmt.Sprintf("<digest>\nYour own next %s, in short.%s\n%s</digest>", phrase.Count(len(stretch), "step"), p.recallHint(""),
 		strings.ReplaceAll(b.String(), "</digest", `<\/digest`))
 }

@@ -277,10 +277,3 @@ func (p *pass) recallHint(id string) string {
 	}
 	return fmt.Sprintf(" Recall with id %q shows it.", id)
 }
-
-func plural(n int, noun string) string {
-	if n == 1 {
-		return "1 " + noun
-	}
-	return fmt.Sprintf("%d %ss", n, noun)
-}

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/rein/rein/internal/message"
+	"github.com/rein/rein/internal/phrase"
 	"github.com/rein/rein/internal/provider"
 )
 
@@ -26,7 +27,7 @@ func (p *pass) microcompact(history []*message.Message) change {
 			}
 		}
 	}
-	return change{shaper: Microcompact, what: "cleared " + plural(len(notes), "old result"), edit: message.Edit{Results: notes}}
+	return change{shaper: Microcompact, what: "cleared " + phrase.Count(len(notes), "old result"), edit: message.Edit{Results: notes}}
 }
 
 // Clearing returns what a provider that can clear old results itself is asked

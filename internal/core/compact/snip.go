@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/rein/rein/internal/message"
+	"github.com/rein/rein/internal/phrase"
 )
 
 // snip drops the old steps that carry nothing any more: the model said nothing
@@ -34,7 +35,7 @@ func (p *pass) snip(history []*message.Message) change {
 	if dropped == nil {
 		return change{}
 	}
-	return change{shaper: Snip, what: "dropped " + plural(len(dropped), "superseded step"), edit: message.Edit{Spans: []message.Span{{Records: recordsOf(dropped...)}}}}
+	return change{shaper: Snip, what: "dropped " + phrase.Count(len(dropped), "superseded step"), edit: message.Edit{Spans: []message.Span{{Records: recordsOf(dropped...)}}}}
 }
 
 type readInput struct {
@@ -103,7 +104,7 @@ func (p *pass) dropOldest() change {
 	if dropped == nil {
 		return change{}
 	}
-	what := "dropped the oldest " + plural(len(dropped), "message") + " without a summary"
+	what := "dropped the oldest " + phrase.Count(len(dropped), "message") + " without a summary"
 	if p.standing(slices.Concat(dropped...)) > 0 {
 		what += ", instructions or attachments among them"
 	}

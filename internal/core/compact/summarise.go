@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/rein/rein/internal/clip"
 	"github.com/rein/rein/internal/event"
 	"github.com/rein/rein/internal/message"
 	"github.com/rein/rein/internal/provider"
@@ -100,7 +101,7 @@ func (p *pass) pieces(history []*message.Message) []string {
 	var pieces []string
 	var piece strings.Builder
 	add := func(label, text string, most int) {
-		line := label + ": " + elide(text, min(most, limit), " […] ") + "\n"
+		line := label + ": " + clip.Middle(text, min(most, limit), " […] ") + "\n"
 		if piece.Len() > 0 && piece.Len()+len(line) > limit {
 			pieces = append(pieces, piece.String())
 			piece.Reset()

@@ -2,7 +2,6 @@ package compact
 
 import (
 	"slices"
-	"strings"
 
 	"github.com/rein/rein/internal/message"
 )
@@ -91,13 +90,4 @@ func (p *pass) standing(messages []*message.Message) (tokens int) {
 		}
 	}
 	return tokens
-}
-
-// elide cuts the middle out of a text so that it has about limit bytes.
-func elide(text string, limit int, note string) string {
-	if len(text) <= limit {
-		return text
-	}
-	half := max(limit-len(note), 0) / 2
-	return strings.ToValidUTF8(text[:half], "") + note + strings.ToValidUTF8(text[len(text)-half:], "")
 }

@@ -16,6 +16,7 @@ import (
 	"github.com/gofrs/flock"
 
 	"github.com/rein/rein/internal/environ"
+	"github.com/rein/rein/internal/fspath"
 	"github.com/rein/rein/internal/link"
 	"github.com/rein/rein/internal/safety/permission"
 	"github.com/rein/rein/internal/state/bundle"
@@ -101,13 +102,12 @@ func (w *worker) file() string { return filepath.Join(w.folder, "bundle") }
 func (w *worker) hello(ctx context.Context, in hello) (Place, error) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	isName := func(name string) bool { return filepath.IsLocal(name) && filepath.Base(name) == name && name != "." }
 	switch {
 	case in.Protocol != protocol:
 		return Place{}, fmt.Errorf("the worker is rein %s, which speaks protocol %d and not %d: install the same rein on both sides", version.Number, protocol, in.Protocol)
-	case w.lock != nil || !isName(in.ID) || in.Patience <= 0:
+	case w.lock != nil || !fspath.IsName(in.ID) || in.Patience <= 0:
 		return Place{}, errOrder
-	case !isName(in.Project):
+	case !fspath.IsName(in.Project):
 		in.Project = "project"
 	}
 	w.conn.SetPatience(in.Patience)

@@ -6,9 +6,9 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/rein/rein/internal/fspath"
 	"github.com/rein/rein/internal/safety/effect"
 	"github.com/rein/rein/internal/safety/permission"
-	"github.com/rein/rein/internal/state/memory"
 	"github.com/rein/rein/internal/tool"
 )
 
@@ -46,7 +46,7 @@ func Confined(t tool.Tool, dir string) tool.Tool {
 	t.Description = "Only for the folder of your memory. " + t.Description
 	t.Prepare = func(input json.RawMessage) (tool.Call, error) {
 		call, err := prepare(input)
-		if _, inside := memory.Below(dir, permission.RealDisk{}.Resolve(call.Effect.Path)); err == nil && !inside {
+		if _, inside := fspath.Below(dir, permission.RealDisk{}.Resolve(call.Effect.Path)); err == nil && !inside {
 			err = fmt.Errorf("you have this tool only for your memory, in %s", dir)
 		}
 		return call, err

@@ -18,6 +18,7 @@ import (
 	"unicode"
 
 	"github.com/rein/rein/internal/environ"
+	"github.com/rein/rein/internal/fspath"
 	"github.com/rein/rein/internal/message"
 	"github.com/rein/rein/internal/proc"
 )
@@ -145,7 +146,7 @@ func (r *Runner) start(u *run, p *process) error {
 // workDir is the current folder. That may have been removed, which must not put a guard out of action.
 func (r *Runner) workDir() string {
 	dir := r.host.Dir()
-	if info, err := os.Stat(dir); err != nil || !info.IsDir() {
+	if !fspath.IsDir(dir) {
 		return r.host.Root
 	}
 	return dir

@@ -16,6 +16,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/rein/rein/internal/environ"
+	"github.com/rein/rein/internal/fspath"
 	"github.com/rein/rein/internal/proc"
 	"github.com/rein/rein/internal/version"
 )
@@ -73,7 +74,7 @@ func start(config *Config, program, root string, env environ.Env, waits waits) (
 	c := &client{conn: newConn(), config: config, waits: waits, folder: config.folder(root), env: env, began: time.Now(),
 		ready: make(chan struct{}), gone: make(chan struct{}), changed: make(chan struct{}),
 		documents: map[string]*document{}, reports: map[string]*report{}, watchers: map[string][]string{}, working: map[string]bool{}}
-	if info, err := os.Stat(c.folder); err != nil || !info.IsDir() {
+	if !fspath.IsDir(c.folder) {
 		return nil, fmt.Errorf("its workspaceFolder, %s, is not a folder", c.folder)
 	}
 	stdin, input, err := os.Pipe()
@@ -133,7 +134,7 @@ func (c *client) initialize() {
 	defer cancel()
 	c.scan(ctx) // What changes from here on may have been read too early.
 	params := object{"processId": os.Getpid(), "clientInfo": object{"name": "rein", "version": version.Number},
-		"rootUri": uriOf(c.folder), "rootPath": c.folder, "workspaceFolders": c.folders(), "capabilities": json.RawMessage(capabilities)}
+		"rootUri": fspath.URI(c.folder), "rootPath": c.folder, "workspaceFolders": c.folders(), "capabilities": json.RawMessage(capabilities)}
 	if c.config.InitializationOptions != nil {
 		params["initializationOptions"] = c.config.InitializationOptions
 	}
@@ -170,7 +171,7 @@ const capabilities = `{
 		"documentSymbol": {"hierarchicalDocumentSymbolSupport": true}}}`
 
 func (c *client) folders() []object {
-	return []object{{"uri": uriOf(c.folder), "name": filepath.Base(c.folder)}}
+	return []object{{"uri": fspath.URI(c.folder), "name": filepath.Base(c.folder)}}
 }
 
 // failure returns why the server is of no more use, or nil.

@@ -16,6 +16,7 @@ import (
 
 	"github.com/rein/rein/internal/environ"
 	"github.com/rein/rein/internal/extension"
+	"github.com/rein/rein/internal/fspath"
 )
 
 const (
@@ -219,9 +220,9 @@ func (c *Config) Program(env environ.Env) (string, error) {
 // folder returns the server's workspace in a session that started in root.
 func (c *Config) folder(root string) string {
 	if filepath.IsAbs(c.WorkspaceFolder) {
-		return resolve(c.WorkspaceFolder)
+		return fspath.Real(c.WorkspaceFolder)
 	}
-	return resolve(filepath.Join(root, c.WorkspaceFolder))
+	return fspath.Real(filepath.Join(root, c.WorkspaceFolder))
 }
 
 func millis(n int) time.Duration { return time.Duration(n) * time.Millisecond }

@@ -6,6 +6,8 @@ import (
 	"time"
 
 	"github.com/tidwall/gjson"
+
+	"github.com/rein/rein/internal/fspath"
 )
 
 // maxReports is the number of files past which diagnostics are kept only for those that are open.
@@ -39,7 +41,7 @@ func (c *client) record(path string, version int, way int, list gjson.Result) {
 func (c *client) pull(path string, version int) {
 	ctx, cancel := context.WithTimeout(c.alive, c.waits.request)
 	defer cancel()
-	result, err := c.call(ctx, "textDocument/diagnostic", object{"textDocument": object{"uri": uriOf(path)}})
+	result, err := c.call(ctx, "textDocument/diagnostic", object{"textDocument": object{"uri": fspath.URI(path)}})
 	if items := gjson.GetBytes(result, "items"); err == nil && items.IsArray() {
 		c.mu.Lock()
 		defer c.mu.Unlock()

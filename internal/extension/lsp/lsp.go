@@ -16,6 +16,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/rein/rein/internal/fspath"
 	"github.com/rein/rein/internal/message"
 	"github.com/rein/rein/internal/safety/effect"
 	"github.com/rein/rein/internal/tool"
@@ -92,7 +93,7 @@ func (m *Manager) Watch(t tool.Tool) tool.Tool {
 
 // checker returns the client that gives a file's diagnostics, or nil.
 func (m *Manager) checker(path string) *client {
-	s := m.serverFor(resolve(path))
+	s := m.serverFor(fspath.Real(path))
 	if s == nil || !s.config.Diagnostics || !m.mayTellOf(path) {
 		return nil
 	}
@@ -111,7 +112,7 @@ func (m *Manager) afterRead(call tool.Call, result tool.Result) {
 	}
 	if c := m.checker(call.Effect.Path); c != nil {
 		if text, err := readText(call.Effect.Path); err == nil {
-			c.browse(resolve(call.Effect.Path), text)
+			c.browse(fspath.Real(call.Effect.Path), text)
 		}
 	}
 }
@@ -121,14 +122,14 @@ func (m *Manager) edit(ctx context.Context, callID string, call tool.Call) tool.
 	if c == nil {
 		return call.Run(ctx, callID)
 	}
-	if c.beforeEdit(ctx, resolve(call.Effect.Path)); ctx.Err() != nil {
+	if c.beforeEdit(ctx, fspath.Real(call.Effect.Path)); ctx.Err() != nil {
 		return tool.Failf("Interrupted before the file was changed.")
 	}
 	result := call.Run(ctx, callID)
 	if result.IsError {
 		return result
 	}
-	path := resolve(call.Effect.Path)
+	path := fspath.Real(call.Effect.Path)
 	c.afterEdit(ctx, path)
 	if text := m.describe(c.takeNews(), path); text != "" {
 		result.Content = append(slices.Clip(result.Content), message.Text("\nNew diagnostics from the language server:\n"+text))

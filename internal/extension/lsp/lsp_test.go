@@ -9,6 +9,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/rein/rein/internal/fspath"
 	"github.com/rein/rein/internal/tool/tooltest"
 )
 
@@ -34,9 +35,9 @@ func TestOnlyNewDiagnosticsAreTold(t *testing.T) {
 
 func TestOtherFilesAreToldOfOnlyAfterAnEdit(t *testing.T) {
 	p := withFake(t, "push", nil)
-	p.same(p.write("a.x", "see "+uriOf(p.put("broken.x", ""))), "broken.x:1:1: error: bad there")
+	p.same(p.write("a.x", "see "+fspath.URI(p.put("broken.x", ""))), "broken.x:1:1: error: bad there")
 	p.servers[0].running().waits.settled = 0
-	p.put("read.x", "see "+uriOf(p.put("old.x", "")))
+	p.put("read.x", "see "+fspath.URI(p.put("old.x", "")))
 	p.call(p.files.Read(), tooltest.Input{"file_path": "read.x"})
 	p.received()
 	p.same(p.drain(), "")
@@ -87,7 +88,7 @@ func TestTheServerGetsItsOptionsAndAnswers(t *testing.T) {
 		"settings": object{"a": object{"b": 1}, "x.y": 2}})
 	p.put("sub/b.x", "")
 	p.received()
-	p.has(p.received(), `"rootUri":"`+uriOf(p.workspace.Abs("sub"))+`"`, `"initializationOptions":{"key":"hunter2"}`, `"settings":{"a":{"b":1},"x.y":2}`,
+	p.has(p.received(), `"rootUri":"`+fspath.URI(p.workspace.Abs("sub"))+`"`, `"initializationOptions":{"key":"hunter2"}`, `"settings":{"a":{"b":1},"x.y":2}`,
 		`"id":"config","jsonrpc":"2.0","result":[1,2,null]`, `"applied":false`, `"code":-32601`, `"id":"watch","jsonrpc":"2.0","result":null`)
 }
 
@@ -101,12 +102,12 @@ func TestChangesOnDiskAreSynced(t *testing.T) {
 	if err := os.Remove(deleted); err != nil {
 		t.Fatal(err)
 	}
-	p.has(p.received(), fmt.Sprintf(`"changes":[{"type":2,"uri":%q},{"type":3,"uri":%q},{"type":1,"uri":%q}]`, uriOf(changed), uriOf(deleted), uriOf(created)))
+	p.has(p.received(), fmt.Sprintf(`"changes":[{"type":2,"uri":%q},{"type":3,"uri":%q},{"type":1,"uri":%q}]`, fspath.URI(changed), fspath.URI(deleted), fspath.URI(created)))
 
 	for n := range maxOpenFiles {
 		p.search(p.put(fmt.Sprint(n, ".x"), ""), "null")
 	}
-	p.has(p.received(), `"textDocument/didClose","params":{"textDocument":{"uri":"`+uriOf(p.workspace.Abs("a.x")))
+	p.has(p.received(), `"textDocument/didClose","params":{"textDocument":{"uri":"`+fspath.URI(p.workspace.Abs("a.x")))
 	p.same(p.Status()[0].State, "running; open files: 50")
 }
 
@@ -194,10 +195,10 @@ func TestAnswersOfEveryShape(t *testing.T) {
 	symbol := func(uri string) string {
 		return fmt.Sprintf(`{"name": "n\nm", "kind": 99, "location": {"uri": %q, "range": {"start": {"line": 0, "character": 1}}}}`, uri)
 	}
-	here := symbol(uriOf(p.workspace.Abs("a.x")))
+	here := symbol(fspath.URI(p.workspace.Abs("a.x")))
 	p.same(p.search("a.x", here), "a.x:1:2: symbol n m")
 	p.same(p.search("a.x", symbol("jdt://contents/String.class")), "jdt://contents/String.class:1:2: symbol n m")
-	p.same(p.search("a.x", symbol(strings.Replace(uriOf(p.workspace.Abs("secret.x")), "secret", "%73ecret", 1))), "No symbols found.")
+	p.same(p.search("a.x", symbol(strings.Replace(fspath.URI(p.workspace.Abs("secret.x")), "secret", "%73ecret", 1))), "No symbols found.")
 	p.has(p.search("a.x", "["+strings.Repeat(here+",", 299)+here+"]"), "[Showing 200 of 300 results.]")
 	p.has(p.search("a.x", "17"), "does not follow the protocol")
 	p.has(p.at("incomingCalls", "a.x", 1, 1), "does not offer incomingCalls")

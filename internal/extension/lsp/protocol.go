@@ -71,10 +71,6 @@ func oneOrMany[T any](result json.RawMessage) (list []T, err error) {
 	return list, nil
 }
 
-func uriOf(path string) string {
-	return (&url.URL{Scheme: "file", Path: "/" + strings.TrimPrefix(filepath.ToSlash(path), "/")}).String()
-}
-
 // pathOf returns "" for a URI that names no file, such as one inside an archive.
 func pathOf(uri string) string {
 	u, err := url.Parse(uri)

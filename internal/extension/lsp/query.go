@@ -10,6 +10,8 @@ import (
 	"strings"
 
 	"github.com/tidwall/gjson"
+
+	"github.com/rein/rein/internal/fspath"
 )
 
 const (
@@ -45,7 +47,7 @@ func (q *query) run(ctx context.Context, text string) error {
 	c.browse(q.path, text)
 	q.busy = !c.settle(ctx, c.began.Add(c.waits.warmUp), 0, c.idle)
 
-	document := object{"uri": uriOf(q.path)}
+	document := object{"uri": fspath.URI(q.path)}
 	here := object{"textDocument": document, "position": q.at}
 	var err error
 	switch q.Operation {

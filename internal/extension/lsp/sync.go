@@ -12,6 +12,7 @@ import (
 	"github.com/bmatcuk/doublestar/v4"
 	"github.com/tidwall/gjson"
 
+	"github.com/rein/rein/internal/fspath"
 	"github.com/rein/rein/internal/walk"
 )
 
@@ -30,7 +31,7 @@ type document struct {
 	used                    time.Time
 }
 
-func (d *document) id() object { return object{"uri": uriOf(d.path)} }
+func (d *document) id() object { return object{"uri": fspath.URI(d.path)} }
 
 // show gives the server a file's text, unless it has that already.
 func (c *client) show(path, text string) {
@@ -57,7 +58,7 @@ func (c *client) show(path, text string) {
 // Until the server is initialized, it is told nothing.
 func (c *client) announce(d *document) {
 	language, _ := c.config.language(d.path)
-	c.notify("textDocument/didOpen", object{"textDocument": object{"uri": uriOf(d.path), "languageId": language, "version": d.version, "text": d.text}})
+	c.notify("textDocument/didOpen", object{"textDocument": object{"uri": fspath.URI(d.path), "languageId": language, "version": d.version, "text": d.text}})
 	c.sent(d)
 }
 
@@ -69,7 +70,7 @@ func (c *client) change(d *document, text string) {
 	if d.version++; !c.capabilities.Exists() {
 		return
 	}
-	c.notify("textDocument/didChange", object{"textDocument": object{"uri": uriOf(d.path), "version": d.version}, "contentChanges": []object{{"text": text}}})
+	c.notify("textDocument/didChange", object{"textDocument": object{"uri": fspath.URI(d.path), "version": d.version}, "contentChanges": []object{{"text": text}}})
 	// Some servers run the compiler only on a save.
 	if save := c.capabilities.Get("textDocumentSync.save"); save.Get("includeText").Bool() {
 		c.notify("textDocument/didSave", object{"textDocument": d.id(), "text": text})
@@ -101,7 +102,7 @@ func (c *client) syncOpen() {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	for _, d := range c.documents {
-		if text, err := readText(d.path); err != nil || resolve(d.path) != d.path {
+		if text, err := readText(d.path); err != nil || fspath.Real(d.path) != d.path {
 			c.close(d)
 		} else {
 			c.change(d, text)
@@ -121,7 +122,7 @@ func (c *client) sync(ctx context.Context) {
 	for _, path := range slices.Sorted(maps.Keys(changes)) {
 		// An open file has just been dealt with, but its creation may matter to the build.
 		if c.watches(path) && (c.documents[path] == nil || changes[path] == fileCreated) {
-			events = append(events, object{"uri": uriOf(path), "type": changes[path]})
+			events = append(events, object{"uri": fspath.URI(path), "type": changes[path]})
 		}
 	}
 	if events != nil {

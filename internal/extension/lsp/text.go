@@ -7,7 +7,6 @@ import (
 	"io"
 	"io/fs"
 	"os"
-	"path/filepath"
 	"strings"
 	"syscall"
 )
@@ -53,14 +52,6 @@ func (l lines) at(n int) string {
 		return ""
 	}
 	return strings.TrimSuffix(l[n], "\r")
-}
-
-// resolve follows links, so that a server knows each file by one name.
-func resolve(path string) string {
-	if resolved, err := filepath.EvalSymlinks(path); err == nil {
-		return resolved
-	}
-	return path
 }
 
 // oneLine keeps a server's text from being long, or from passing for several results.

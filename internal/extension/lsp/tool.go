@@ -8,6 +8,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"github.com/rein/rein/internal/fspath"
 	"github.com/rein/rein/internal/safety/effect"
 	"github.com/rein/rein/internal/tool"
 )
@@ -77,7 +78,7 @@ func (m *Manager) prepare(in input) (tool.Call, error) {
 		Summary:    oneLine(in.Operation + " " + subject),
 		Effect:     effect.Effect{Kind: effect.Read, Path: path},
 		Concurrent: true,
-		Run:        func(ctx context.Context, _ string) tool.Result { return m.run(ctx, in, resolve(path)) },
+		Run:        func(ctx context.Context, _ string) tool.Result { return m.run(ctx, in, fspath.Real(path)) },
 	}, nil
 }
 

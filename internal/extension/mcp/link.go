@@ -5,15 +5,14 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"net/url"
 	"path/filepath"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"github.com/rein/rein/internal/fspath"
 	"github.com/rein/rein/internal/version"
 )
 
@@ -142,21 +141,17 @@ func (s *server) newClient(l *link) *sdk.Client {
 func (l *link) setRoots(folders []string) {
 	for _, folder := range l.folders {
 		if !slices.Contains(folders, folder) {
-			l.client.RemoveRoots(fileURI(folder))
+			l.client.RemoveRoots(fspath.URI(folder))
 		}
 	}
 	var added []*sdk.Root
 	for _, folder := range folders {
 		if !slices.Contains(l.folders, folder) {
-			added = append(added, &sdk.Root{URI: fileURI(folder), Name: filepath.Base(folder)})
+			added = append(added, &sdk.Root{URI: fspath.URI(folder), Name: filepath.Base(folder)})
 		}
 	}
 	l.client.AddRoots(added...)
 	l.folders = folders
-}
-
-func fileURI(path string) string {
-	return (&url.URL{Scheme: "file", Path: "/" + strings.TrimPrefix(filepath.ToSlash(path), "/")}).String()
 }
 
 // guarded turns a panic into an error. The SDK trusts a server to send no null

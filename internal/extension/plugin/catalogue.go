@@ -13,6 +13,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"github.com/rein/rein/internal/fspath"
 	"github.com/rein/rein/internal/jsonc"
 	"github.com/rein/rein/internal/state/settings"
 )
@@ -53,7 +54,7 @@ func (e *Entry) isStrict() bool { return e.Strict == nil || *e.Strict }
 // ReadCatalogue reads a marketplace from its folder or its file.
 func ReadCatalogue(location string) (*Catalogue, error) {
 	c := &Catalogue{File: location}
-	if isDir(location) {
+	if fspath.IsDir(location) {
 		c.File = filepath.Join(location, CatalogueFile)
 	}
 	doc, err := jsonc.ReadFile(c.File)

@@ -5,6 +5,10 @@ package plugin
 import (
 	"os"
 	"path/filepath"
+
+	"github.com/rein/rein/internal/fspath"
 )
 
-func existsIn(folder *os.File, path string) bool { return exists(filepath.Join(folder.Name(), path)) }
+func existsIn(folder *os.File, path string) bool {
+	return fspath.Exists(filepath.Join(folder.Name(), path))
+}

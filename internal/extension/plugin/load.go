@@ -13,6 +13,7 @@ import (
 	"sync"
 
 	"github.com/rein/rein/internal/extension"
+	"github.com/rein/rein/internal/fspath"
 	"github.com/rein/rein/internal/jsonc"
 	"github.com/rein/rein/internal/state/settings"
 )
@@ -274,9 +275,9 @@ func (l *loader) readInstalled(id string, record Record) (*Folder, error) {
 		}
 	}
 	dir := l.Store.Cache(id, record.Version) // The home folder may have moved since.
-	if filepath.IsAbs(record.InstallPath) && isDir(record.InstallPath) {
+	if filepath.IsAbs(record.InstallPath) && fspath.IsDir(record.InstallPath) {
 		dir = record.InstallPath
-	} else if record.Scope == "" || !isDir(dir) {
+	} else if record.Scope == "" || !fspath.IsDir(dir) {
 		return nil, fmt.Errorf("it is not on this machine: run `rein plugin install %s`", id)
 	}
 	entry, err := reviewedEntry(dir)
@@ -285,7 +286,7 @@ func (l *loader) readInstalled(id string, record Record) (*Folder, error) {
 		if _, entry, err = l.entry(known, name); err != nil {
 			entry, err = nil, nil
 		}
-		if entry == nil && !exists(filepath.Join(dir, ManifestFile)) {
+		if entry == nil && !fspath.Exists(filepath.Join(dir, ManifestFile)) {
 			entry = &Entry{Manifest: Manifest{Name: element(name)}}
 		}
 	}

@@ -15,6 +15,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/rein/rein/internal/extension"
+	"github.com/rein/rein/internal/fspath"
 	"github.com/rein/rein/internal/jsonc"
 )
 
@@ -76,25 +77,15 @@ func realFolder(dir string) (string, error) {
 	} else if err != nil {
 		return "", err
 	}
-	if !isDir(root) {
+	if !fspath.IsDir(root) {
 		return "", fmt.Errorf("%s is not a folder: if it is an archive, unpack it", dir)
 	}
 	return filepath.Abs(root)
 }
 
-func isDir(path string) bool {
-	info, err := os.Stat(path)
-	return err == nil && info.IsDir()
-}
-
-func exists(path string) bool {
-	_, err := os.Lstat(path)
-	return err == nil
-}
-
 // readManifest returns nil if there is none.
 func (f *Folder) readManifest() (*Manifest, error) {
-	if !exists(filepath.Join(f.Root, ManifestFile)) {
+	if !fspath.Exists(filepath.Join(f.Root, ManifestFile)) {
 		return nil, nil
 	}
 	path, err := Inside(f.Root, ManifestFile)
@@ -174,7 +165,7 @@ func (f *Folder) add(list *[]string, file string, written ...string) {
 
 // usual returns the place of a part that needs no mention, if it is there.
 func (f *Folder) usual(name string) (list []string) {
-	if exists(filepath.Join(f.Root, name)) {
+	if fspath.Exists(filepath.Join(f.Root, name)) {
 		f.add(&list, f.Root, name)
 	}
 	return list
@@ -212,7 +203,7 @@ func (f *Folder) findPrograms(manifests []*Manifest) {
 	f.Hooks = f.definitions("hooks", "hooks/hooks.json", manifests, func(m *Manifest) []byte { return m.Hooks })
 	f.MCPServers = f.definitions("mcpServers", ".mcp.json", manifests, func(m *Manifest) []byte { return m.MCPServers })
 	f.LSPServers = f.definitions("lspServers", ".lsp.json", manifests, func(m *Manifest) []byte { return m.LSPServers })
-	if bin := f.usual("bin"); bin != nil && isDir(bin[0]) {
+	if bin := f.usual("bin"); bin != nil && fspath.IsDir(bin[0]) {
 		if strings.ContainsRune(bin[0], os.PathListSeparator) {
 			f.fail(bin[0], fmt.Errorf("a folder with %c in its path cannot join PATH: move the plugin", os.PathListSeparator))
 		} else {

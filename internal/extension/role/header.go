@@ -10,6 +10,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/rein/rein/internal/clip"
 	"github.com/rein/rein/internal/core/subagent"
 	"github.com/rein/rein/internal/extension"
 	"github.com/rein/rein/internal/frontmatter"
@@ -52,7 +53,7 @@ func (h *header) role(name string, origin extension.Origin) (*Role, error) {
 	case r.Description == "":
 		return nil, errors.New("it has no description: add one that says when to use it")
 	case len(r.Description) > maxDescriptionBytes:
-		r.Description = strings.ToValidUTF8(r.Description[:maxDescriptionBytes], "") + "…"
+		r.Description = clip.Head(r.Description, maxDescriptionBytes) + "…"
 		r.notef("only the first %d bytes of its description are used", maxDescriptionBytes)
 	}
 	r.setTools(h.Tools, h.DisallowedTools)

@@ -13,7 +13,7 @@ import (
 	"sync"
 
 	"github.com/rein/rein/internal/extension"
-	"github.com/rein/rein/internal/state/memory"
+	"github.com/rein/rein/internal/fspath"
 )
 
 // A Catalog is the skills and commands of some sources at one moment. It never changes.
@@ -197,7 +197,7 @@ func (c *Catalog) Folders() (folders []string) {
 		case s.IsCommand || s.Scope == Bundled:
 		case s.linked:
 			if s.source.admit(s.Dir()) == nil { // The file may lead back in from a folder outside.
-				folders = append(folders, memory.Resolve(s.Dir()))
+				folders = append(folders, fspath.Real(s.Dir()))
 			}
 		case s.Plugin == nil:
 			if len(folders) == 0 || !strings.HasPrefix(s.Path, folders[len(folders)-1]+string(filepath.Separator)) {

@@ -15,6 +15,7 @@ import (
 
 	"github.com/rein/rein/internal/extension"
 	"github.com/rein/rein/internal/frontmatter"
+	"github.com/rein/rein/internal/fspath"
 	"github.com/rein/rein/internal/state/memory"
 )
 
@@ -87,7 +88,7 @@ func (s *Source) admit(path string) error {
 		return errors.New("it leads out of the plugin's folder")
 	}
 	if s.Project != "" {
-		if _, inside := memory.Below(s.Project, memory.Resolve(path)); !inside && !s.trusted() {
+		if _, inside := fspath.Below(s.Project, fspath.Real(path)); !inside && !s.trusted() {
 			return ErrLeavesProject
 		}
 	}
@@ -162,7 +163,7 @@ func (f file) whole() (fields frontmatter.Fields, body string, err error) {
 // again is whole for a file that was found some time ago, whose folder may have become a link since.
 func (f file) again() (fields frontmatter.Fields, body string, err error) {
 	dir := filepath.Dir(f.path)
-	f.linked = f.linked || f.source.Scope != Bundled && memory.Resolve(dir) != dir
+	f.linked = f.linked || f.source.Scope != Bundled && fspath.Real(dir) != dir
 	return f.whole()
 }
 
@@ -202,7 +203,7 @@ func (f *finder) search(root string) {
 		f.fail(root, err)
 		return
 	}
-	target := memory.Resolve(root)
+	target := fspath.Real(root)
 	linked := target != root
 	f.followed = append(f.followed, target)
 	switch {
@@ -247,8 +248,8 @@ func (f *finder) walk(folder string, above []string, linked bool) {
 }
 
 func (f *finder) mayFollow(link string) bool {
-	target := memory.Resolve(link)
-	if info, err := os.Stat(target); err != nil || !info.IsDir() || slices.Contains(f.followed, target) {
+	target := fspath.Real(link)
+	if !fspath.IsDir(target) || slices.Contains(f.followed, target) {
 		return false
 	}
 	f.followed = append(f.followed, target)

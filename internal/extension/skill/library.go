@@ -11,6 +11,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"github.com/rein/rein/internal/fspath"
 	"github.com/rein/rein/internal/message"
 	"github.com/rein/rein/internal/state/memory"
 )
@@ -113,7 +114,7 @@ func (l *Library) Touched(path string) {
 
 func (l *Library) touch(path string) {
 	known := len(l.nested)
-	rest, inside := memory.Below(l.config.Root, path)
+	rest, inside := fspath.Below(l.config.Root, path)
 	// The skills that a dependency ships are for its own authors.
 	inside = inside && !slices.Contains(strings.Split(filepath.ToSlash(rest), "/"), "node_modules")
 	for folder := filepath.Dir(rest); inside && folder != "." && !l.looked[folder]; folder = filepath.Dir(folder) {

@@ -5,6 +5,7 @@ import (
 	"sort"
 	"strings"
 
+	"github.com/rein/rein/internal/clip"
 	"github.com/rein/rein/internal/message"
 )
 
@@ -56,18 +57,11 @@ func fit(offered []*Skill, budget int) []entry {
 		}
 		e := entry{name: s.Name}
 		if !s.NameOnly && limit > 0 {
-			e.description = shorten(s.Description, limit)
+			e.description = clip.Short(s.Description, limit)
 		}
 		entries = append(entries, e)
 	}
 	return entries
-}
-
-func shorten(text string, bytes int) string {
-	if len(text) <= bytes {
-		return text
-	}
-	return strings.ToValidUTF8(text[:bytes-len("…")], "") + "…"
 }
 
 // A listing is what the model has been told: descriptions by name.

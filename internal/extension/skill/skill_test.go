@@ -10,14 +10,14 @@ import (
 
 	"github.com/rein/rein/internal/extension"
 	"github.com/rein/rein/internal/frontmatter"
+	"github.com/rein/rein/internal/fspath"
 	"github.com/rein/rein/internal/message"
-	"github.com/rein/rein/internal/state/memory"
 )
 
 // tree writes files, or links if the text starts with "->", and returns their folder.
 func tree(t *testing.T, files map[string]string) string {
 	t.Helper()
-	root := memory.Resolve(t.TempDir())
+	root := fspath.Real(t.TempDir())
 	for name, text := range files {
 		path := filepath.Join(root, name)
 		err := os.MkdirAll(filepath.Dir(path), 0o755)
@@ -89,7 +89,7 @@ func TestLinksAndBrokenFilesFailAlone(t *testing.T) {
 		"in/skills/link": "->out", "in/commands/file.md": "->out/SKILL.md", "in/commands/folder": "->out",
 		"in/commands/hidden.md": "->in/secret", "in/commands/gone.md": "->nothing", "in/commands/big.md": strings.Repeat("x", maxFileBytes+1), "in/commands/empty.md": "",
 	})
-	hides := func(path string) bool { return memory.Resolve(path) == root+"/in/secret" }
+	hides := func(path string) bool { return fspath.Real(path) == root+"/in/secret" }
 	for _, test := range []struct {
 		source           Source
 		skills, problems int

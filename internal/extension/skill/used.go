@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/rein/rein/internal/clip"
 	"github.com/rein/rein/internal/message"
 )
 
@@ -44,7 +45,7 @@ func (all uses) again(held uses, budget int) (blocks []message.Block) {
 			continue
 		}
 		if len(u.text) > room {
-			u.text = shorten(u.text, room-len(cutNote)) + cutNote
+			u.text = clip.Short(u.text, room-len(cutNote)) + cutNote
 		}
 		budget -= len(u.text)
 		blocks = append(blocks, u.block())

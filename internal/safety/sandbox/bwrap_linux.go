@@ -7,6 +7,8 @@ import (
 	"strings"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/rein/rein/internal/fspath"
 )
 
 // systemArgs returns the options that do not depend on the layout. There is no
@@ -76,13 +78,13 @@ func rootLinks(root zone) (options []string) {
 func (r *Run) mountOptions(z zone, all []zone, held lease) []string {
 	option, source := "--ro-bind", z.path
 	switch {
-	case z.access == writable && within(z.path, "/dev") && !within(z.path, "/dev/shm"):
+	case z.access == writable && fspath.Contains("/dev", z.path) && !fspath.Contains("/dev/shm", z.path):
 		option = "--dev-bind"
 	case z.access == writable:
 		option = "--bind"
 	case z.access == hidden && !isDir(z.path):
 		source = os.DevNull // Mounted like this, a device cannot be opened.
-	case z.access == hidden && slices.ContainsFunc(all, func(inner zone) bool { return inner != z && within(inner.path, z.path) }):
+	case z.access == hidden && slices.ContainsFunc(all, func(inner zone) bool { return inner != z && fspath.Contains(z.path, inner.path) }):
 		return []string{"--tmpfs", z.path}
 	case z.access == hidden:
 		source = r.scratch.sealed()

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/rein/rein/internal/environ"
+	"github.com/rein/rein/internal/fspath"
 	"github.com/rein/rein/internal/safety/sandbox/proxy"
 )
 
@@ -47,7 +48,7 @@ func cacheEnv(env environ.Env, l *layout, cache string) (entries []string) {
 	} {
 		usual := cmp.Or(env.Get(c.variable), filepath.Join(c.parent, c.name))
 		// Cargo keeps its settings with its crates, and can use both read-only.
-		isWarmCargo := c.variable == "CARGO_HOME" && (exists(filepath.Join(usual, "registry")) || exists(filepath.Join(usual, "config.toml")))
+		isWarmCargo := c.variable == "CARGO_HOME" && (fspath.Exists(filepath.Join(usual, "registry")) || fspath.Exists(filepath.Join(usual, "config.toml")))
 		if !l.canWrite(usual) && !isWarmCargo {
 			entries = append(entries, c.variable+"="+filepath.Join(cache, c.name))
 		}

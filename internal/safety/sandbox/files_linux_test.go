@@ -6,6 +6,8 @@ import (
 	"os/exec"
 	"strings"
 	"testing"
+
+	"github.com/rein/rein/internal/fspath"
 )
 
 func TestWrites(t *testing.T) {
@@ -181,7 +183,7 @@ func TestPathSwappedWhileTheSandboxIsBuilt(t *testing.T) {
 	out, err := cmd.CombinedOutput()
 	run.Started()
 	run.Close()
-	if err == nil || exists(w.path("~/new")) || !strings.Contains(run.Explain("", true), "was not run") {
+	if err == nil || fspath.Exists(w.path("~/new")) || !strings.Contains(run.Explain("", true), "was not run") {
 		t.Errorf("the command ran: %v, %s", err, out)
 	}
 }

@@ -40,11 +40,6 @@ func resolve(path string) (resolved string, links []string) {
 	return resolved, links
 }
 
-func exists(path string) bool {
-	_, err := os.Lstat(path)
-	return err == nil
-}
-
 func isDir(path string) bool {
 	info, err := os.Lstat(path)
 	return err == nil && info.IsDir()

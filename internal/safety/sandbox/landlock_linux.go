@@ -7,6 +7,8 @@ import (
 	"unsafe"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/rein/rein/internal/fspath"
 )
 
 // The versions of Landlock's ABI that brought each ability.
@@ -63,7 +65,7 @@ func newLandlockOrders(l *layout, proxyPort int) *landlockOrders {
 	o := &landlockOrders{Read: slices.Clone(devices), Write: devices, List: []string{"/"}, ProxyPort: proxyPort}
 	closed := []string{"/dev"} // It holds the user's terminals.
 	for _, z := range l.zones {
-		if z.access == hidden && exists(z.path) {
+		if z.access == hidden && fspath.Exists(z.path) {
 			closed = append(closed, z.path)
 		}
 	}
@@ -82,7 +84,7 @@ func newLandlockOrders(l *layout, proxyPort int) *landlockOrders {
 func (o *landlockOrders) allowAround(path string, closed []string) {
 	switch {
 	case slices.Contains(closed, path):
-	case !slices.ContainsFunc(closed, func(c string) bool { return within(c, path) }):
+	case !slices.ContainsFunc(closed, func(c string) bool { return fspath.Contains(path, c) }):
 		o.Read = append(o.Read, path)
 	default:
 		entries, _ := os.ReadDir(path) // What cannot be listed stays closed.

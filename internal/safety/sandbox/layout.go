@@ -9,6 +9,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/rein/rein/internal/fspath"
 )
 
 // access is what a command may do with a file.
@@ -125,9 +127,9 @@ func (l *layout) protectAll(patterns []Pattern) {
 		switch {
 		case p.isPath():
 			l.protect(p.Base, placeholderFor(p.Base))
-		case slices.ContainsFunc(l.writable, func(w string) bool { return within(w, base) || within(base, w) }):
+		case slices.ContainsFunc(l.writable, func(w string) bool { return fspath.Contains(base, w) || fspath.Contains(w, base) }):
 			l.readOnly = append(l.readOnly, l.expand(p)...)
-			if path := p.topLevel(); path != "" && !exists(path) {
+			if path := p.topLevel(); path != "" && !fspath.Exists(path) {
 				l.protect(path, placeholderFor(path))
 			}
 		}
@@ -179,7 +181,7 @@ func (l *layout) accessAt(path string) access {
 	opened := innermost(path, l.writable)
 	isProtected := slices.ContainsFunc(l.readOnly, func(protected string) bool {
 		// A working folder may be one of the work trees that are kept in .claude.
-		return within(path, protected) && (filepath.Base(protected) != ".claude" || !within(opened, filepath.Join(protected, "worktrees")))
+		return fspath.Contains(protected, path) && (filepath.Base(protected) != ".claude" || !fspath.Contains(filepath.Join(protected, "worktrees"), opened))
 	})
 	if opened == "" || isProtected {
 		return readOnly
@@ -200,7 +202,7 @@ func (l *layout) divide() {
 		}
 	}
 	for path, v := range l.guarded {
-		if !v.isHeld() && !exists(path) {
+		if !v.isHeld() && !fspath.Exists(path) {
 			continue
 		}
 		for folder := path; filepath.Dir(folder) != folder; folder = filepath.Dir(folder) {

@@ -12,6 +12,8 @@ import (
 	"time"
 
 	"github.com/gofrs/flock"
+
+	"github.com/rein/rein/internal/fspath"
 )
 
 // A vacancy says how a path is kept from being created. Nothing can be mounted
@@ -98,7 +100,7 @@ func (d ledger) hold(zones []zone) (present []zone, held lease, err error) {
 	held = lease{}
 	for _, z := range zones {
 		entry := d.entry(z.path)
-		if !exists(z.path) {
+		if !fspath.Exists(z.path) {
 			if !z.vacancy.isHeld() {
 				continue
 			}
@@ -112,7 +114,7 @@ func (d ledger) hold(zones []zone) (present []zone, held lease, err error) {
 				}
 			}
 		}
-		if exists(entry) {
+		if fspath.Exists(entry) {
 			held[z.path] = flock.New(entry)
 			if err := held[z.path].RLock(); err != nil { // Only the ledger's holder ever excludes.
 				return nil, held, err
@@ -136,7 +138,7 @@ func (z zone) withoutPlaceholder(refusal error) (zone, error) {
 	case errors.Is(refusal, fs.ErrExist):
 		return z, nil
 	case errors.Is(refusal, fs.ErrPermission), errors.Is(refusal, fs.ErrNotExist), errors.Is(refusal, syscall.ENOTDIR), errors.Is(refusal, syscall.EROFS):
-		for !exists(z.path) {
+		for !fspath.Exists(z.path) {
 			z.path = filepath.Dir(z.path)
 		}
 		return zone{path: z.path, access: readOnly}, nil

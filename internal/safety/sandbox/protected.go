@@ -5,6 +5,7 @@ import (
 	"path/filepath"
 	"slices"
 
+	"github.com/rein/rein/internal/fspath"
 	"github.com/rein/rein/internal/git"
 )
 
@@ -26,7 +27,7 @@ func (l *layout) protectUsual(folders []string, repos []git.Repo, home string) {
 		// would make `git diff HEAD` ambiguous.
 		if head := filepath.Join(folder, "HEAD"); !isDir(head) {
 			l.protect(head, watch)
-			if exists(head) {
+			if fspath.Exists(head) {
 				l.protectGitDir(folder, 0)
 				l.protect(filepath.Join(folder, "objects"), holdFolder)
 				l.protect(filepath.Join(folder, "refs"), holdFolder)
@@ -35,7 +36,7 @@ func (l *layout) protectUsual(folders []string, repos []git.Repo, home string) {
 		switch dotGit := filepath.Join(folder, ".git"); {
 		case isDir(dotGit):
 			l.protectGitDir(dotGit, 0)
-		case !exists(dotGit) && l.accessAt(folder) == writable:
+		case !fspath.Exists(dotGit) && l.accessAt(folder) == writable:
 			l.newRepos = append(l.newRepos, folder)
 		default:
 			l.protect(dotGit, skip)
@@ -83,7 +84,7 @@ func (l *layout) protectModules(folder string, depth int) {
 		return
 	}
 	for _, module := range subfolders(folder) {
-		if exists(filepath.Join(module, "config")) {
+		if fspath.Exists(filepath.Join(module, "config")) {
 			l.protectGitDir(module, depth)
 		} else { // A module's name may hold slashes.
 			l.protectModules(module, depth+1)
@@ -132,7 +133,7 @@ func linksBack(repo git.Repo) bool {
 func isSubmodule(repo git.Repo) bool {
 	outer, ok := git.Find(filepath.Dir(repo.Root))
 	return ok && repo.CommonDir == repo.Dir && (isPlain(outer) || isLinked(outer) || outer.Root != repo.Root && isSubmodule(outer)) &&
-		within(repo.Dir, filepath.Join(outer.Dir, "modules"))
+		fspath.Contains(filepath.Join(outer.Dir, "modules"), repo.Dir)
 }
 
 // gitFolders returns what git must write in order to commit.

@@ -7,6 +7,7 @@ import (
 	"github.com/bmatcuk/doublestar/v4"
 
 	"github.com/rein/rein/internal/environ"
+	"github.com/rein/rein/internal/fspath"
 	"github.com/rein/rein/internal/safety/sandbox/proxy"
 )
 
@@ -86,16 +87,10 @@ func (p Pattern) topLevel() string {
 	return ""
 }
 
-// within reports whether path is folder or lies below it. Both are clean.
-func within(path, folder string) bool {
-	rest, ok := strings.CutPrefix(path, folder)
-	return ok && folder != "" && (rest == "" || rest[0] == filepath.Separator || folder[len(folder)-1] == filepath.Separator)
-}
-
 // innermost returns the deepest of the folders that holds path, or "".
 func innermost(path string, folders []string) (found string) {
 	for _, folder := range folders {
-		if len(folder) > len(found) && within(path, folder) {
+		if len(folder) > len(found) && fspath.Contains(folder, path) {
 			found = folder
 		}
 	}

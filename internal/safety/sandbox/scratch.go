@@ -11,6 +11,7 @@ import (
 	"path/filepath"
 
 	"github.com/rein/rein/internal/environ"
+	"github.com/rein/rein/internal/fspath"
 )
 
 // scratch holds the sandbox's own folders.
@@ -52,7 +53,7 @@ func (s *scratch) create(env environ.Env, project string) error {
 	caches, _ := resolve(cmp.Or(env.Get("XDG_CACHE_HOME"), filepath.Join(env.Home(), ".cache")))
 	s.cache = filepath.Join(caches, "rein", "sandbox", digest(project))
 	// A link here could be an earlier command's way to have its target opened.
-	if _, links := resolve(s.cache); !filepath.IsAbs(s.cache) || links != nil || within(s.cache, project) || os.MkdirAll(s.cache, 0o700) != nil {
+	if _, links := resolve(s.cache); !filepath.IsAbs(s.cache) || links != nil || fspath.Contains(project, s.cache) || os.MkdirAll(s.cache, 0o700) != nil {
 		s.cache = filepath.Join(s.dir, "cache")
 		return os.Mkdir(s.cache, 0o700)
 	}

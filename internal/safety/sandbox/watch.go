@@ -8,6 +8,8 @@ import (
 	"path/filepath"
 	"strings"
 	"time"
+
+	"github.com/rein/rein/internal/fspath"
 )
 
 const (
@@ -52,7 +54,7 @@ func (w watcher) start() (stop func()) {
 
 func (w watcher) setAside(paths ...string) {
 	for _, path := range paths {
-		if !exists(path) {
+		if !fspath.Exists(path) {
 			continue
 		}
 		suffix := ".blocked-" + rand.Text()[:8]

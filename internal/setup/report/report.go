@@ -11,6 +11,7 @@ import (
 	"text/tabwriter"
 	"unicode/utf8"
 
+	"github.com/rein/rein/internal/fspath"
 	"github.com/rein/rein/internal/plain"
 	"github.com/rein/rein/internal/setup"
 )
@@ -35,8 +36,8 @@ func (p Printer) Path(path string) string {
 }
 
 func below(folder, path string) (rest string, ok bool) {
-	rest, err := filepath.Rel(folder, path)
-	return rest, folder != "" && err == nil && filepath.IsLocal(rest) && rest != "."
+	rest, ok = fspath.Below(folder, path)
+	return rest, ok && folder != "" && rest != "."
 }
 
 func (p Printer) table() *tabwriter.Writer { return tabwriter.NewWriter(p.Out, 0, 0, 2, ' ', 0) }

@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"strings"
 
+	"github.com/rein/rein/internal/fspath"
 	"github.com/rein/rein/internal/state/checkpoint"
 	"github.com/rein/rein/internal/state/home"
 	"github.com/rein/rein/internal/state/transcript"
@@ -20,7 +21,7 @@ import (
 // goes last, so that a removal that fails can be tried again. planFile is where
 // the settings put the session's plan, or "".
 func Remove(ctx context.Context, dir home.Dir, s transcript.Summary, planFile string) (removed []string, err error) {
-	if !isName(s.ID) {
+	if !fspath.IsName(s.ID) {
 		return nil, fmt.Errorf("%q is not a session's id", s.ID)
 	}
 	unlock, err := transcript.Lock(ctx, s.Path)
@@ -54,17 +55,12 @@ func Remove(ctx context.Context, dir home.Dir, s transcript.Summary, planFile st
 	return removed, nil
 }
 
-// isName reports whether a text names an entry of a folder, and nothing else.
-func isName(name string) bool {
-	return filepath.IsLocal(name) && filepath.Base(name) == name && name != "."
-}
-
 // foreignPlan returns the plan that Claude Code named after the session's slug,
 // unless there is none or a fork in the same project shares it.
 func foreignPlan(ctx context.Context, dir home.Dir, s transcript.Summary) string {
 	slug := slugOf(ctx, s.Path)
 	path := filepath.Join(dir.Plans(), slug+".md")
-	if _, err := os.Lstat(path); err != nil || !isName(slug) {
+	if _, err := os.Lstat(path); err != nil || !fspath.IsName(slug) {
 		return ""
 	}
 	for _, other := range transcript.List(dir, "") {

@@ -6,6 +6,8 @@ import (
 	"path/filepath"
 	"slices"
 	"time"
+
+	"github.com/rein/rein/internal/fspath"
 )
 
 // An Outcome says what a call did.
@@ -39,7 +41,7 @@ const (
 )
 
 func (w *window) watches(path osPath) bool {
-	return slices.ContainsFunc(w.roots, func(r *root) bool { return within(string(path), r.path) })
+	return slices.ContainsFunc(w.roots, func(r *root) bool { return fspath.Contains(r.path, string(path)) })
 }
 
 // AroundFile records what run does to one absolute path, to the file that its
@@ -154,7 +156,7 @@ func (s *Store) holdNamed(ctx context.Context, w *window, named string) (gaps []
 		switch {
 		case isInVersionControl(path):
 			gaps = append(gaps, gap{osPath(path), versionControl.String()})
-		case within(path, s.skip[0]):
+		case fspath.Contains(s.skip[0], path):
 			gaps = append(gaps, gap{osPath(path), skipped.String()})
 		case !slices.ContainsFunc(w.roots, func(r *root) bool { return r.path == path || r.covers(path) }):
 			gaps = append(gaps, s.hold(ctx, w, path, false)...)

@@ -18,6 +18,7 @@ import (
 	"github.com/gofrs/flock"
 
 	"github.com/rein/rein/internal/environ"
+	"github.com/rein/rein/internal/fspath"
 )
 
 const (
@@ -217,7 +218,7 @@ func (s *Store) isRunning(owner string) bool {
 }
 
 func checkSessionID(id string) error {
-	if !filepath.IsLocal(id) || filepath.Base(id) != id {
+	if !fspath.IsName(id) {
 		return fmt.Errorf("%q is not a session id", id)
 	}
 	return nil

@@ -10,6 +10,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/rein/rein/internal/fspath"
 	"github.com/rein/rein/internal/git"
 )
 
@@ -42,7 +43,7 @@ type root struct {
 
 // covers reports whether the last scan has all that a call could change at path.
 func (r *root) covers(path string) bool {
-	if !r.isCurrent || !within(path, r.path) {
+	if !r.isCurrent || !fspath.Contains(r.path, path) {
 		return false
 	}
 	e := r.entry
@@ -117,7 +118,7 @@ func highestMissing(path string) string {
 
 // isKernelPath reports whether a path, such as /dev/stdout, only looks like a file.
 func isKernelPath(path string) bool {
-	return within(path, "/proc") || within(path, "/sys") || within(path, "/dev") && !within(path, "/dev/shm")
+	return fspath.Contains("/proc", path) || fspath.Contains("/sys", path) || fspath.Contains("/dev", path) && !fspath.Contains("/dev/shm", path)
 }
 
 // The stat cache of a working folder is a record that names its latest tree,
@@ -140,7 +141,7 @@ func (s *Store) Forget(folder string) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	for path, r := range s.roots {
-		if within(path, folder) && r.holders == 0 {
+		if fspath.Contains(folder, path) && r.holders == 0 {
 			delete(s.roots, path)
 			_ = os.Remove(s.cachePath(path)) // Collection clears what is left.
 		}

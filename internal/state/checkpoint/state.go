@@ -171,9 +171,3 @@ func printable(path string) string {
 	}
 	return path
 }
-
-// within reports whether path is top or lies below it.
-func within(path, top string) bool {
-	rest, ok := strings.CutPrefix(path, strings.TrimSuffix(top, string(filepath.Separator)))
-	return ok && (rest == "" || rest[0] == filepath.Separator)
-}

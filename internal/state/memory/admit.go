@@ -10,6 +10,8 @@ import (
 	"strings"
 
 	"github.com/bmatcuk/doublestar/v4"
+
+	"github.com/rein/rein/internal/fspath"
 )
 
 const (
@@ -86,7 +88,7 @@ func (l *Loader) imports(by File, names []string, from origin) []File {
 	for _, name := range names {
 		path := Locate(name, filepath.Dir(by.Path), l.config.Home)
 		if _, err := os.Lstat(path); err != nil { // A linked file may name its real neighbours.
-			path = Locate(name, filepath.Dir(Resolve(by.Path)), l.config.Home)
+			path = Locate(name, filepath.Dir(fspath.Real(by.Path)), l.config.Home)
 		}
 		if text, info := l.read(path, Import, from); info != nil {
 			l.seen = append(l.seen, info)
@@ -149,9 +151,9 @@ func (l *Loader) escapes(path string, from origin) bool {
 	if from.within == "" {
 		return false
 	}
-	target := Resolve(path)
+	target := fspath.Real(path)
 	holds := func(folder string) bool {
-		_, ok := Below(Resolve(folder), target)
+		_, ok := fspath.Below(fspath.Real(folder), target)
 		return ok
 	}
 	return !holds(from.within) && !holds(l.config.TrustKey) && !l.config.Trusted()
@@ -165,7 +167,7 @@ func (l *Loader) excluded(path string) bool {
 	if len(l.config.Excludes) == 0 {
 		return false
 	}
-	written, target := filepath.ToSlash(path), filepath.ToSlash(Resolve(path))
+	written, target := filepath.ToSlash(path), filepath.ToSlash(fspath.Real(path))
 	return slices.ContainsFunc(l.config.Excludes, func(glob string) bool {
 		if rest, ok := strings.CutPrefix(glob, "~/"); ok {
 			glob = filepath.ToSlash(l.config.Home) + "/" + rest

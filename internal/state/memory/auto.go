@@ -11,6 +11,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/rein/rein/internal/clip"
 	"github.com/rein/rein/internal/frontmatter"
 	"github.com/rein/rein/internal/plain"
 )
@@ -70,7 +71,7 @@ func (f Folder) start(path string, kind Kind, maxBytes int) (File, error) {
 	size, lines := 0, 0
 	for line := range strings.Lines(text) {
 		if lines == maxLines || size+len(line) > maxBytes {
-			kept := cmp.Or(text[:size], strings.ToValidUTF8(text[:min(maxBytes, len(text))], "")+"\n")
+			kept := cmp.Or(text[:size], clip.Head(text, maxBytes)+"\n")
 			text = kept + fmt.Sprintf("[Only the first %d lines or %d KB of this file are loaded. Read it for the rest, and keep it shorter.]", maxLines, maxBytes/1000)
 			break
 		}

@@ -5,6 +5,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/rein/rein/internal/fspath"
 )
 
 // Config says where instruction files are, and which may be read.
@@ -126,7 +128,7 @@ func (l *Loader) visit(folder string, agents bool, from origin) {
 // Touch returns the files that apply now that a path was read or written: those
 // of the folders above it, and the rules whose globs match it.
 func (l *Loader) Touch(path string) []File {
-	for _, path := range slices.Compact([]string{filepath.Clean(path), Resolve(path)}) {
+	for _, path := range slices.Compact([]string{filepath.Clean(path), fspath.Real(path)}) {
 		l.descend(filepath.Dir(path))
 		l.wake(func(rule pathRule) bool { return rule.covers(path) })
 	}
@@ -150,7 +152,7 @@ func (l *Loader) descend(folder string) {
 		return
 	}
 	for _, t := range l.trees {
-		rest, ok := Below(t.top, folder)
+		rest, ok := fspath.Below(t.top, folder)
 		if !ok {
 			continue
 		}

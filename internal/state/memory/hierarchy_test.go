@@ -7,6 +7,8 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+
+	"github.com/rein/rein/internal/fspath"
 )
 
 // A disk has the session in home/repo/app.
@@ -19,9 +21,9 @@ type disk struct {
 
 // newDisk takes names and contents in turn. A content that starts with "-> " is a link.
 func newDisk(t *testing.T, files ...string) *disk {
-	d := &disk{t: t, top: Resolve(t.TempDir())}
+	d := &disk{t: t, top: fspath.Real(t.TempDir())}
 	d.config = Config{Root: d.path("home/repo/app"), TrustKey: d.path("home/repo"), Home: d.path("home"), ConfigDir: d.path("home/.claude"), ManagedDir: d.path("etc"),
-		Trusted: func() bool { return false }, Hides: func(path string) bool { return strings.Contains(Resolve(path), "secret") },
+		Trusted: func() bool { return false }, Hides: func(path string) bool { return strings.Contains(fspath.Real(path), "secret") },
 		Notice: func(text string) { d.notices = append(d.notices, text) }}
 	d.write(files...)
 	return d

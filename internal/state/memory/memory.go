@@ -99,21 +99,6 @@ func List(folder string, limit int) ([]string, error) {
 	return names, err
 }
 
-// Below returns a path relative to a folder, if it is the folder or lies in it.
-// It follows no links.
-func Below(folder, path string) (rest string, ok bool) {
-	rest, err := filepath.Rel(folder, path)
-	return rest, err == nil && filepath.IsLocal(rest)
-}
-
-// Resolve follows the links in a path. A path that leads nowhere stays as it is.
-func Resolve(path string) string {
-	if target, err := filepath.EvalSymlinks(path); err == nil {
-		return target
-	}
-	return path
-}
-
 // Locate makes a name absolute: ~/ starts at home, and a relative name at folder.
 func Locate(name, folder, home string) string {
 	if rest, ok := strings.CutPrefix(name, "~/"); ok && home != "" {

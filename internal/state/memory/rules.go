@@ -10,6 +10,7 @@ import (
 	"github.com/bmatcuk/doublestar/v4"
 
 	"github.com/rein/rein/internal/frontmatter"
+	"github.com/rein/rein/internal/fspath"
 )
 
 const (
@@ -100,7 +101,7 @@ func (r pathRule) covers(path string) bool { return Covers(r.base, r.globs, path
 
 // Covers reads globs as the lines of a .gitignore in base: the last that matches decides.
 func Covers(base string, globs []string, path string) bool {
-	rest, ok := Below(base, path)
+	rest, ok := fspath.Below(base, path)
 	if !ok {
 		return false
 	}

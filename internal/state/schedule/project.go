@@ -16,6 +16,7 @@ import (
 	"github.com/gofrs/flock"
 
 	"github.com/rein/rein/internal/atomicfile"
+	"github.com/rein/rein/internal/fspath"
 	"github.com/rein/rein/internal/jsonc"
 )
 
@@ -134,7 +135,7 @@ func (p Project) change(now time.Time, edit func([]item) ([]item, error)) error 
 	for _, path := range []string{filepath.Dir(p.Path()), p.Path()} {
 		if info, err := os.Lstat(path); err == nil && info.Mode()&fs.ModeSymlink != 0 {
 			target, _ := filepath.EvalSymlinks(path) // One that leads nowhere is not local.
-			if rest, err := filepath.Rel(p.Root, target); err != nil || !filepath.IsLocal(rest) || path == p.Path() {
+			if _, inside := fspath.Below(p.Root, target); !inside || path == p.Path() {
 				return fmt.Errorf("%s is a link, through which rein does not write", path)
 			}
 		}

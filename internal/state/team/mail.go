@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/rein/rein/internal/clip"
 )
 
 const (
@@ -46,18 +48,8 @@ func (s *State) post(c *change, m Message) {
 // note adds one to a change, unless there is nobody to read it or no room.
 func (s *State) note(c *change, about, to, text string) {
 	if _, known := s.Member(to); known && len(s.MailFor(to)) < 2*maxUnread {
-		s.post(c, Message{From: about, To: to, Text: clip(text), Note: true})
+		s.post(c, Message{From: about, To: to, Text: fit(text), Note: true})
 	}
-}
-
-// clip fits a text into a message, at the cost of its middle.
-func clip(text string) string {
-	const gap = "\n[… part left out …]\n"
-	if len(text) <= maxMessageBytes {
-		return text
-	}
-	half := (maxMessageBytes - len(gap)) / 2
-	return strings.ToValidUTF8(text[:half]+gap+text[len(text)-half:], "")
 }
 
 // Send leaves a message for a living member or for [Everyone], and returns their
@@ -105,4 +97,9 @@ func (seat *Seat) MarkRead(upTo int) error {
 		}
 		return c, nil
 	})
+}
+
+// fit fits a text into a message, at the cost of its middle.
+func fit(text string) string {
+	return clip.Middle(text, maxMessageBytes, "\n[… part left out …]\n")
 }

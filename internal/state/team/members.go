@@ -220,7 +220,7 @@ func (seat *Seat) Leave(how string) error {
 	// The lock goes before anyone can see that the name is free.
 	err := seat.act(func(s *State, me Member) (change, error) {
 		release()
-		return s.departure(me, clip(how)), nil
+		return s.departure(me, fit(how)), nil
 	})
 	if err != nil {
 		seat.mu.Lock()

@@ -17,6 +17,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"github.com/rein/rein/internal/fspath"
 	"github.com/rein/rein/internal/state/home"
 )
 
@@ -116,7 +117,7 @@ func statFile(path string) (Summary, bool) {
 
 // Locate returns the transcript with exactly this id, in any project.
 func Locate(dir home.Dir, workDir, id string) (Summary, bool) {
-	if !filepath.IsLocal(id) || filepath.Base(id) != id {
+	if !fspath.IsName(id) {
 		return Summary{}, false
 	}
 	for _, folder := range append([]string{dir.Project(workDir)}, projects(dir)...) {

@@ -8,6 +8,8 @@ import (
 	"os"
 	"path/filepath"
 	"time"
+
+	"github.com/rein/rein/internal/fspath"
 )
 
 // This file holds the trees that a hook makes. They need not be git's, so one
@@ -25,7 +27,7 @@ func (s *Source) createByHook(ctx context.Context, name string) (*Tree, error) {
 		return nil, fmt.Errorf("the last line that a WorktreeCreate hook prints must be the path of the tree: %w", err)
 	}
 	// A hook may answer with a tree that it made long ago, and that holds work by now.
-	if info, err := os.Stat(t.Path); err == nil && info.ModTime().After(began) && !exists(t.fingerprintFile()) {
+	if info, err := os.Stat(t.Path); err == nil && info.ModTime().After(began) && !fspath.Exists(t.fingerprintFile()) {
 		_ = os.WriteFile(t.fingerprintFile(), []byte(fingerprint(ctx, t.Path)), 0o600) // Without it, the tree is kept.
 	}
 	return t, nil
@@ -34,10 +36,10 @@ func (s *Source) createByHook(ctx context.Context, name string) (*Tree, error) {
 // Adopt returns a tree that a hook has made.
 func (s *Source) Adopt(name, path string) (*Tree, error) {
 	resolved, err := filepath.EvalSymlinks(path)
-	if info, statErr := os.Stat(resolved); err != nil || statErr != nil || !info.IsDir() || !filepath.IsAbs(path) {
+	if err != nil || !fspath.IsDir(resolved) || !filepath.IsAbs(path) {
 		return nil, fmt.Errorf("%.200q is not the absolute path of a folder", path)
 	}
-	if rest, err := filepath.Rel(resolved, s.Top); err == nil && filepath.IsLocal(rest) {
+	if _, ok := fspath.Below(resolved, s.Top); ok {
 		return nil, fmt.Errorf("%s holds the checkout itself", path)
 	}
 	if err := os.MkdirAll(s.StateDir, 0o700); err != nil {

@@ -8,6 +8,8 @@ import (
 	"path/filepath"
 	"slices"
 	"time"
+
+	"github.com/rein/rein/internal/fspath"
 )
 
 // A Fate is what became of a tree that was left.
@@ -66,7 +68,7 @@ func (t *Tree) dispose(ctx context.Context, discard bool) Fate {
 	case t.record == nil && !t.ByHook:
 		fate.Why = "rein did not make it"
 		return fate
-	case !exists(t.Path):
+	case !fspath.Exists(t.Path):
 		return t.vanished(ctx, fate)
 	case !t.seize():
 		fate.Why = "another session is using it"
@@ -125,14 +127,14 @@ func (t *Tree) takeAway(ctx context.Context, saved bool) error {
 	if s.Removing != nil {
 		s.Removing(ctx, t.Path)
 	}
-	if t.ByHook && exists(t.Path) {
+	if t.ByHook && fspath.Exists(t.Path) {
 		return errors.New("the WorktreeRemove hook left it in place")
 	} else if t.ByHook {
 		_, _ = os.Remove(t.fingerprintFile()), os.Remove(t.use.Path()) // What is left only keeps the next tree of that name.
 		return nil
 	}
 	return s.locked(ctx, func() error {
-		if !exists(t.Path) { // The hook has seen to it.
+		if !fspath.Exists(t.Path) { // The hook has seen to it.
 			return t.remove(ctx)
 		}
 		if saved {
@@ -178,13 +180,13 @@ func (t *Tree) removeFurnished(ctx context.Context) error {
 func (t *Tree) remove(ctx context.Context, flags ...string) error {
 	s := t.source
 	run, err := s.git(ctx)
-	if err == nil && exists(t.Path) && !s.Trusted() {
+	if err == nil && fspath.Exists(t.Path) && !s.Trusted() {
 		run, err = t.git(ctx) // git runs status in the tree, whose configuration may name other filters.
 		if err == nil {
 			run = run.In(s.Repo.Root)
 		}
 	}
-	if err == nil && exists(t.repo.Dir) {
+	if err == nil && fspath.Exists(t.repo.Dir) {
 		_, err = run.Run(ctx, slices.Concat([]string{"worktree", "remove"}, flags, []string{t.Path})...)
 	}
 	if err != nil {

@@ -12,6 +12,7 @@ import (
 	"github.com/gofrs/flock"
 
 	"github.com/rein/rein/internal/atomicfile"
+	"github.com/rein/rein/internal/fspath"
 	"github.com/rein/rein/internal/git"
 )
 
@@ -128,7 +129,7 @@ func (t *Tree) release() {
 // Occupy keeps the checkout that a session starts in from being removed, if rein has a say in that.
 func Occupy(repo *git.Repo) (release func()) {
 	t := &Tree{repo: repo}
-	if repo != nil && repo.Dir != repo.CommonDir && exists(filepath.Join(repo.Dir, useFile)) {
+	if repo != nil && repo.Dir != repo.CommonDir && fspath.Exists(filepath.Join(repo.Dir, useFile)) {
 		_ = t.hold() // If it is being removed, the session finds its folder gone.
 	}
 	return t.release

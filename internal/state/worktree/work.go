@@ -9,7 +9,9 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/rein/rein/internal/fspath"
 	"github.com/rein/rein/internal/git"
+	"github.com/rein/rein/internal/phrase"
 )
 
 // Work is what a tree holds that exists nowhere else.
@@ -27,7 +29,7 @@ type Work struct {
 func (w Work) String() string {
 	var parts []string
 	if w.Commits > 0 {
-		parts = append(parts, count(w.Commits, "commit")+" found nowhere else")
+		parts = append(parts, phrase.Count(w.Commits, "commit")+" found nowhere else")
 	}
 	for i, names := range [][]string{w.Files, w.Ignored, w.Repositories} {
 		const shown = 5
@@ -38,16 +40,9 @@ func (w Work) String() string {
 		if list = strings.ReplaceAll(list[1:len(list)-1], `" "`, `", "`); len(names) > shown {
 			list += ", …"
 		}
-		parts = append(parts, fmt.Sprintf("%s (%s)", count(len(names), []string{"uncommitted file", "ignored file", "submodule"}[i]), list))
+		parts = append(parts, fmt.Sprintf("%s (%s)", phrase.Count(len(names), []string{"uncommitted file", "ignored file", "submodule"}[i]), list))
 	}
 	return strings.Join(append(parts, w.Other...), ", ")
-}
-
-func count(n int, noun string) string {
-	if n == 1 {
-		return "1 " + noun
-	}
-	return fmt.Sprintf("%d %ss", n, noun)
 }
 
 // work asks git what the tree holds at this moment.
@@ -107,7 +102,7 @@ func (t *Tree) findHidden(ctx context.Context, run *git.Runner, w *Work) error {
 			if inside, _ := os.ReadDir(filepath.Join(t.Path, name)); len(inside) > 0 {
 				w.Repositories = append(w.Repositories, name)
 			}
-		} else if !strings.HasPrefix(state, "H") && exists(filepath.Join(t.Path, name)) && !slices.Contains(w.Files, name) {
+		} else if !strings.HasPrefix(state, "H") && fspath.Exists(filepath.Join(t.Path, name)) && !slices.Contains(w.Files, name) {
 			w.Files = append(w.Files, name)
 		}
 	}
@@ -168,14 +163,9 @@ func leftInGitDir(gitDir string) (left []string) {
 		{"CHERRY_PICK_HEAD", "an unfinished cherry-pick"}, {"REVERT_HEAD", "an unfinished revert"}, {"sequencer", "commits still to be picked"},
 		{"BISECT_LOG", "an unfinished bisection"}, {"refs/worktree", "refs of its own"}, {"modules", moduleHistory},
 	} {
-		if exists(filepath.Join(gitDir, sign[0])) {
+		if fspath.Exists(filepath.Join(gitDir, sign[0])) {
 			left = append(left, sign[1])
 		}
 	}
 	return left
-}
-
-func exists(path string) bool {
-	_, err := os.Lstat(path)
-	return err == nil
 }

@@ -12,6 +12,7 @@ import (
 	"testing"
 
 	"github.com/rein/rein/internal/environ"
+	"github.com/rein/rein/internal/fspath"
 	"github.com/rein/rein/internal/git"
 )
 
@@ -69,7 +70,7 @@ func (p *project) wantNoTrace() {
 
 func wantKept(t *testing.T, fate Fate, why string) {
 	t.Helper()
-	if fate.Removed || !exists(fate.Path) || !strings.Contains(fate.String(), why) {
+	if fate.Removed || !fspath.Exists(fate.Path) || !strings.Contains(fate.String(), why) {
 		t.Errorf("want it kept for %q: %s", why, fate)
 	}
 }
@@ -142,7 +143,7 @@ func TestOnlyItsOwnUnusedTreesAreRemoved(t *testing.T) {
 	wantKept(t, first.Leave(t.Context()), "another session")
 	release := Occupy(second.repo)
 	wantKept(t, second.Remove(t.Context(), true), "another session")
-	if release(); len(p.Sweep(t.Context())) > 0 || !exists(second.Path) {
+	if release(); len(p.Sweep(t.Context())) > 0 || !fspath.Exists(second.Path) {
 		t.Error("a sweep has taken a tree that is in use")
 	}
 	if fate := second.Leave(t.Context()); !fate.Removed {
@@ -171,7 +172,7 @@ func TestManyAtOnce(t *testing.T) {
 	for i := range 16 {
 		all.Go(func() {
 			tree, err := p.Open(t.Context(), fmt.Sprint("w", i%12))
-			if err != nil || !exists(filepath.Join(tree.Path, "src", "a")) {
+			if err != nil || !fspath.Exists(filepath.Join(tree.Path, "src", "a")) {
 				t.Errorf("tree %d is not whole: %v", i, err)
 				return
 			}
@@ -228,7 +229,7 @@ func TestTheIncludeListMayEndItsLinesAnyHow(t *testing.T) {
 	for _, list := range []string{`# keys\r.env\ra.log\r`, `\357\273\277.env\r\na.log`} {
 		p.sh(p.Top, "printf '"+list+"' > .worktreeinclude")
 		tree := p.open("w")
-		if !exists(filepath.Join(tree.Path, ".env")) || !exists(filepath.Join(tree.Path, "a.log")) || !tree.Leave(t.Context()).Removed {
+		if !fspath.Exists(filepath.Join(tree.Path, ".env")) || !fspath.Exists(filepath.Join(tree.Path, "a.log")) || !tree.Leave(t.Context()).Removed {
 			t.Errorf("%s is not followed", list)
 		}
 	}
@@ -263,7 +264,7 @@ func TestBaseAndSparsePaths(t *testing.T) {
 		tree.Leave(t.Context())
 		p.Fresh = true
 	}
-	if p.wantNoTrace(); !exists(filepath.Join(p.Top, "docs", "d")) {
+	if p.wantNoTrace(); !fspath.Exists(filepath.Join(p.Top, "docs", "d")) {
 		t.Error("the checkout has become sparse")
 	}
 }
@@ -369,7 +370,7 @@ func TestRecordFixture(t *testing.T) {
 	p := newProject(t, "git worktree add -q -b worktree-w .claude/worktrees/w && echo key | tee .env > .claude/worktrees/w/.env")
 	fixture := fmt.Sprintf(`{"format":1,"branch":"worktree-w","base":%q,"from":%q,"placed":[".env"],"ready":true}`, p.sh(p.Top, "git rev-parse HEAD"), p.Top)
 	for _, text := range []string{strings.Replace(fixture, `"format":1`, `"format":2`, 1), fixture} {
-		if !exists(filepath.Join(p.Trees, "w")) {
+		if !fspath.Exists(filepath.Join(p.Trees, "w")) {
 			t.Fatal("a later format was taken for this one")
 		}
 		if err := os.WriteFile(filepath.Join(p.Repo.Dir, "worktrees", "w", recordFile), []byte(text), 0o644); err != nil {

@@ -10,6 +10,7 @@ import (
 	sdk "github.com/coder/acp-go-sdk"
 
 	"github.com/rein/rein"
+	"github.com/rein/rein/internal/fspath"
 	"github.com/rein/rein/internal/safety/permission"
 )
 
@@ -33,7 +34,7 @@ func newFolders(options rein.Options) (f folders) {
 func (f folders) spell(path string) (string, bool) {
 	for _, dir := range f {
 		for _, base := range []string{dir.real, dir.spelled} {
-			if rest, err := filepath.Rel(base, path); err == nil && filepath.IsLocal(rest) {
+			if rest, ok := fspath.Below(base, path); ok {
 				return filepath.Join(dir.spelled, rest), true
 			}
 		}

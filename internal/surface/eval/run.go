@@ -16,6 +16,7 @@ import (
 
 	"github.com/rein/rein"
 	"github.com/rein/rein/internal/environ"
+	"github.com/rein/rein/internal/fspath"
 	"github.com/rein/rein/internal/provider/llama"
 	"github.com/rein/rein/internal/state/archive"
 	"github.com/rein/rein/internal/state/home"
@@ -104,8 +105,8 @@ func (r *runner) hidden(task *Task, job int) (rules []string) {
 }
 
 func isWithin(path, folder string) bool {
-	rest, err := filepath.Rel(folder, path)
-	return err == nil && filepath.IsLocal(rest)
+	_, ok := fspath.Below(folder, path)
+	return ok
 }
 
 // hiding returns the rule that denies all below an absolute path.
@@ -262,7 +263,7 @@ func (r *runner) keep(ctx context.Context, task *Task, trial *Trial, recorded tr
 		for name, content := range files {
 			err = errors.Join(err, os.WriteFile(filepath.Join(trial.Kept, name), []byte(content), 0o644))
 		}
-		if beside := strings.TrimSuffix(recorded.Path, ".jsonl"); isDir(beside) {
+		if beside := strings.TrimSuffix(recorded.Path, ".jsonl"); fspath.IsDir(beside) {
 			err = errors.Join(err, os.CopyFS(filepath.Join(trial.Kept, "transcript"), os.DirFS(beside)))
 		}
 	}
@@ -273,9 +274,4 @@ func (r *runner) keep(ctx context.Context, task *Task, trial *Trial, recorded tr
 	_, err = archive.Remove(context.WithoutCancel(ctx), dir, recorded, "")
 	_ = os.Remove(filepath.Dir(recorded.Path)) // It goes only if it is empty.
 	return err
-}
-
-func isDir(path string) bool {
-	info, err := os.Stat(path)
-	return err == nil && info.IsDir()
 }

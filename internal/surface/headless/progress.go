@@ -12,6 +12,7 @@ import (
 	"github.com/rein/rein"
 	"github.com/rein/rein/internal/event"
 	"github.com/rein/rein/internal/message"
+	"github.com/rein/rein/internal/phrase"
 	"github.com/rein/rein/internal/plain"
 	"github.com/rein/rein/internal/surface/streamjson"
 )
@@ -135,7 +136,7 @@ func (p *Progress) agentStep(name string, e rein.Event) {
 func (p *Progress) agentEnded(e rein.AgentEnded) {
 	name := p.agents[e.ID]
 	delete(p.agents, e.ID)
-	facts := fmt.Sprintf("%s, $%.4f, %s", count(e.Calls, "call"), e.CostUSD, e.Duration.Round(100*time.Millisecond))
+	facts := fmt.Sprintf("%s, $%.4f, %s", phrase.Count(e.Calls, "call"), e.CostUSD, e.Duration.Round(100*time.Millisecond))
 	if e.Err != nil {
 		p.warn(fmt.Sprintf("Agent %s did not finish (%s): %s", name, facts, sentence(e.Err.Error())))
 	} else {

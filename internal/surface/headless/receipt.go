@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/rein/rein"
+	"github.com/rein/rein/internal/phrase"
 	"github.com/rein/rein/internal/plain"
 )
 
@@ -24,7 +25,7 @@ func (p *Progress) Receipt(e rein.TurnEnded, sessionID string, wanted bool) {
 			p.changes(e.Receipt, sessionID)
 		}
 		p.print(p.paint(dim, fmt.Sprintf("%s · %s · %d tokens in (%d%% cached, %d written) · %d out · $%.4f", e.Duration.Round(100*time.Millisecond),
-			count(e.Calls, "call"), u.Prompt(), 100*u.CacheRead/max(u.Prompt(), 1), u.CacheWrite, u.Output, e.CostUSD())))
+			phrase.Count(e.Calls, "call"), u.Prompt(), 100*u.CacheRead/max(u.Prompt(), 1), u.CacheWrite, u.Output, e.CostUSD())))
 	}
 	if len(p.remedies) > 0 {
 		var quoted []string
@@ -43,7 +44,7 @@ func (p *Progress) changes(r *rein.Receipt, sessionID string) {
 		row(f.Change, bold, plain.Line(f.Path, room)+p.lineCounts(f.Added, f.Removed))
 	}
 	if more := len(r.Files) - receiptRows; more > 0 {
-		row("", "", "and "+count(more, "more file"))
+		row("", "", "and "+phrase.Count(more, "more file"))
 	}
 	for _, c := range r.Commands[max(len(r.Commands)-receiptRows, 0):] {
 		label, colour := "no exit", yellow
@@ -71,11 +72,4 @@ func (p *Progress) lineCounts(added, removed int) string {
 		return ""
 	}
 	return " " + p.paint(green, fmt.Sprint("+", added)) + " " + p.paint(red, fmt.Sprint("-", removed))
-}
-
-func count(n int, noun string) string {
-	if n == 1 {
-		return "1 " + noun
-	}
-	return fmt.Sprintf("%d %ss", n, noun)
 }

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/rein/rein"
+	"github.com/rein/rein/internal/phrase"
 	"github.com/rein/rein/internal/state/archive"
 	"github.com/rein/rein/internal/state/transcript"
 	"github.com/rein/rein/internal/surface/sequel"
@@ -100,9 +101,9 @@ func (a *app) replay(ctx context.Context, session *rein.Session, printed int) {
 			f.Keep(entry)
 		}
 		if earlier > 0 && printed > 0 && f.Look.Words {
-			f.Add(feed.Note("%s before this: /export saves all.", feed.Count(earlier, "step")))
+			f.Add(feed.Note("%s before this: /export saves all.", phrase.Count(earlier, "step")))
 		} else if earlier > 0 && printed > 0 {
-			f.Add(feed.Note("%s before this: Ctrl+O shows all.", feed.Count(earlier, "step")))
+			f.Add(feed.Note("%s before this: Ctrl+O shows all.", phrase.Count(earlier, "step")))
 		}
 		for _, entry := range entries[earlier:] {
 			f.Add(entry)
@@ -192,9 +193,9 @@ func ago(t time.Time) string {
 	case age < time.Minute:
 		return "just now"
 	case age < time.Hour:
-		return feed.Count(int(age.Minutes()), "minute") + " ago"
+		return phrase.Count(int(age.Minutes()), "minute") + " ago"
 	case age < 48*time.Hour:
-		return feed.Count(int(age.Hours()), "hour") + " ago"
+		return phrase.Count(int(age.Hours()), "hour") + " ago"
 	}
 	return t.Format(time.DateOnly)
 }

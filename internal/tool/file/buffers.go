@@ -9,6 +9,8 @@ import (
 	"os"
 	"strings"
 	"unicode/utf8"
+
+	"github.com/rein/rein/internal/fspath"
 )
 
 // maxBufferBytes is the size of the largest file that passes through an editor.
@@ -31,7 +33,7 @@ func (t *Tools) unsaved(ctx context.Context, path string, saved []byte) ([]byte,
 	if !t.isBuffered(path, saved) {
 		return nil, nil
 	}
-	path = realPath(path)
+	path = fspath.Real(path)
 	text, err := t.workspace.Buffers.ReadFile(ctx, path)
 	if errors.Is(err, errors.ErrUnsupported) {
 		return nil, nil
@@ -62,7 +64,7 @@ func (t *Tools) asEdited(ctx context.Context, path string, file *target) (*targe
 	if content == nil {
 		return file, err
 	}
-	return &target{path: path, real: realPath(path), content: content, unsaved: true}, nil
+	return &target{path: path, real: fspath.Real(path), content: content, unsaved: true}, nil
 }
 
 // readUnsaved is unsaved for a file that has not been loaded.
@@ -113,12 +115,12 @@ func (t *Tools) store(ctx context.Context, path string, file *target, data []byt
 	if t.isBuffered(path, data) && (file == nil || t.isBuffered(path, file.content)) && isIntact() && ctx.Err() == nil {
 		// An editor that has taken the text keeps it, so an interruption must not leave the disk behind.
 		ctx = context.WithoutCancel(ctx)
-		switch err := t.workspace.Buffers.WriteFile(ctx, realPath(path), string(data)); {
+		switch err := t.workspace.Buffers.WriteFile(ctx, fspath.Real(path), string(data)); {
 		case errors.Is(err, errors.ErrUnsupported):
 		case err != nil:
 			return refusef("The editor did not write %s: %v.", path, err)
 		default:
-			if t.lastSaved.Store(realPath(path), digestText(string(data))); !isIntact() {
+			if t.lastSaved.Store(fspath.Real(path), digestText(string(data))); !isIntact() {
 				return nil
 			}
 		}

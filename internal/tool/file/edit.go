@@ -4,6 +4,7 @@ import (
 	"errors"
 	"io/fs"
 
+	"github.com/rein/rein/internal/clip"
 	"github.com/rein/rein/internal/tool"
 )
 
@@ -22,7 +23,7 @@ type editDetails struct {
 }
 
 func (in editInput) details(c change) editDetails {
-	return editDetails{clip(in.Old, maxDetailBytes), clip(in.New, maxDetailBytes), in.All, c}
+	return editDetails{clip.Head(in.Old, maxDetailBytes), clip.Head(in.New, maxDetailBytes), in.All, c}
 }
 
 // Edit returns the tool that replaces a piece of text in a file.

@@ -13,6 +13,8 @@ import (
 	"golang.org/x/text/encoding/charmap"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
+
+	"github.com/rein/rein/internal/clip"
 )
 
 // sniffBytes is how much of a file decides what kind of file it is.
@@ -94,7 +96,7 @@ func isBinary(path string, data []byte) bool {
 		}
 	}
 	// The cut may have split the last character.
-	invalid := !utf8.ValidString(clip(head, sniffBytes-utf8.UTFMax))
+	invalid := !utf8.ValidString(clip.Head(head, sniffBytes-utf8.UTFMax))
 	return controls > 2 && controls*10 > len(head) ||
 		invalid && strings.Contains(head, "\x00") ||
 		(invalid || controls > 0) && hasBinaryName(path)
@@ -151,15 +153,4 @@ func toLegacy(text string) (string, error) {
 		out = append(out, b)
 	}
 	return string(out), nil
-}
-
-// clip cuts text to at most limit bytes, between characters.
-func clip(text string, limit int) string {
-	if len(text) <= limit {
-		return text
-	}
-	for back := 1; back < utf8.UTFMax && limit > 0 && !utf8.RuneStart(text[limit]); back++ {
-		limit--
-	}
-	return text[:limit]
 }

@@ -17,6 +17,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/rein/rein/internal/fspath"
 	"github.com/rein/rein/internal/message"
 	"github.com/rein/rein/internal/safety/effect"
 	"github.com/rein/rein/internal/tool"
@@ -66,11 +67,11 @@ func (t *Tools) Recall(call message.Block, dir string, at time.Time) {
 	}
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	t.seenEarlier[realPath(path)] = at.Add(time.Millisecond) // Transcripts round down.
+	t.seenEarlier[fspath.Real(path)] = at.Add(time.Millisecond) // Transcripts round down.
 }
 
 func (t *Tools) remember(path string, content digest) {
-	path = realPath(path)
+	path = fspath.Real(path)
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	t.seen[path] = content
@@ -102,13 +103,6 @@ func (t *Tools) requireCurrent(file *target) error {
 		return refusef("File has been modified since read, by the user or a program. Read %s again before changing it.", file.path)
 	}
 	return err
-}
-
-func realPath(path string) string {
-	if resolved, err := filepath.EvalSymlinks(path); err == nil {
-		return resolved
-	}
-	return path
 }
 
 // call describes a call on the named file, for run to carry out on its absolute path.

@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"slices"
 	"strings"
+
+	"github.com/rein/rein/internal/clip"
 )
 
 const (
@@ -42,7 +44,7 @@ func newIndenter(text, old, replacement string, found []string, startsLine bool)
 	if len(in.samples) > 1 && in.samples[0].line == 0 && in.samples[0].width == 0 && in.first != "" {
 		in.samples = in.samples[1:]
 	}
-	in.unit = unitOf(clip(text, styleSampleBytes), in.samples)
+	in.unit = unitOf(clip.Head(text, styleSampleBytes), in.samples)
 	in.step = cmp.Or(in.stepBetweenSamples(), commonStep(replacement), in.stepFromMargin(), widthOf(in.unit))
 	return in
 }

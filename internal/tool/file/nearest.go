@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"slices"
 	"strings"
+
+	"github.com/rein/rein/internal/clip"
 )
 
 const (
@@ -51,7 +53,7 @@ func quote(lines []string, first int) string {
 	lines = slices.Clone(lines)
 	for i, line := range lines {
 		if len(line) > maxQuotedBytes {
-			lines[i] = clip(line, maxQuotedBytes) + "… [cut]"
+			lines[i] = clip.Head(line, maxQuotedBytes) + "… [cut]"
 		}
 	}
 	return numbered(lines, first)

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/rein/rein/internal/clip"
 	"github.com/rein/rein/internal/message"
 )
 
@@ -40,7 +41,7 @@ func parseNotebook(data []byte) (*notebook, error) {
 	}
 	n := &notebook{charset: c, indent: " ", lineEnd: lineEndOf(text, "\n"), ending: text[len(strings.TrimRight(text, " \t\r\n")):]}
 	if _, second, _ := strings.Cut(text, "\n"); indentOf(second) != "" {
-		n.indent = clip(indentOf(second), maxIndentBytes)
+		n.indent = clip.Head(indentOf(second), maxIndentBytes)
 	}
 	if n.top, err = parseObject([]byte(text)); err != nil {
 		return nil, err
@@ -114,7 +115,7 @@ func (n *notebook) idOf(index int) string {
 func (n *notebook) language() string {
 	metadata, _ := parseObject(n.top.get("metadata")) // What is missing reads as empty.
 	info, _ := parseObject(metadata.get("language_info"))
-	return clip(info.text("name"), maxNameBytes)
+	return clip.Head(info.text("name"), maxNameBytes)
 }
 
 // An object is a JSON object that keeps the order and spelling of its members.

@@ -12,6 +12,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/rein/rein/internal/clip"
 	"github.com/rein/rein/internal/tool"
 )
 
@@ -117,7 +118,7 @@ func (n *notebook) edit(in *cellEdit) (report string, err error) {
 		report = fmt.Sprintf("Inserted cell %s with %s", in.ID, abridge(source, maxEchoBytes))
 		at++
 	case "delete":
-		in.Type = clip(n.cells[at].text("cell_type"), maxNameBytes)
+		in.Type = clip.Head(n.cells[at].text("cell_type"), maxNameBytes)
 		n.cells = slices.Delete(n.cells, at, at+1)
 		report = "Deleted cell " + in.ID
 	default:
@@ -128,7 +129,7 @@ func (n *notebook) edit(in *cellEdit) (report string, err error) {
 	if in.Mode != "replace" && slices.ContainsFunc(n.cells[at:], func(cell object) bool { return cell.text("id") == "" }) {
 		report += "\n" + reminder("Cells named cell-N go by position, so the later ones have new numbers.")
 	}
-	in.Source, in.Language = new(clip(source, maxDetailBytes)), n.language()
+	in.Source, in.Language = new(clip.Head(source, maxDetailBytes)), n.language()
 	return report, nil
 }
 

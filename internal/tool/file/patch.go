@@ -5,6 +5,8 @@ import (
 	"strings"
 
 	"github.com/aymanbagabas/go-udiff"
+
+	"github.com/rein/rein/internal/clip"
 )
 
 const (
@@ -44,7 +46,7 @@ func describeChange(path, before, after string) change {
 	}
 	skipped, before, after := differingLines(before, after)
 	c.PatchIsCut = max(len(before), len(after)) > maxDiffBytes
-	before, after = clip(before, maxDiffBytes), clip(after, maxDiffBytes)
+	before, after = clip.Head(before, maxDiffBytes), clip.Head(after, maxDiffBytes)
 	edits := []udiff.Edit{{New: after}} // A new file needs no search.
 	if before != "" || after == "" {
 		edits = udiff.Lines(before, after)
@@ -119,7 +121,7 @@ func (h *hunk) add(line udiff.Line) int {
 		h.OldLines++
 		h.NewLines++
 	}
-	text := sign + clip(strings.TrimSuffix(line.Content, "\n"), maxPatchLine)
+	text := sign + clip.Head(strings.TrimSuffix(line.Content, "\n"), maxPatchLine)
 	h.Lines = append(h.Lines, text)
 	return len(text) + len(`"",`)
 }

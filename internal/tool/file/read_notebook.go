@@ -11,6 +11,7 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/rein/rein/internal/clip"
 	"github.com/rein/rein/internal/message"
 	"github.com/rein/rein/internal/tool"
 )
@@ -54,7 +55,7 @@ func showNotebook(ctx context.Context, in readInput, data []byte) (tool.Result, 
 	limit, _ := in.limits()
 	for i := first; i < len(n.cells) && (in.Limit == 0 || i-first < in.Limit) && ctx.Err() == nil; i++ {
 		cell := n.cells[i]
-		shown := cellDetails{clip(n.idOf(i), maxNameBytes), clip(cell.text("cell_type"), maxNameBytes), abridge(cell.text("source"), limit)}
+		shown := cellDetails{clip.Head(n.idOf(i), maxNameBytes), clip.Head(cell.text("cell_type"), maxNameBytes), abridge(cell.text("source"), limit)}
 		if p.size+len(shown.Source) > limit && i > first {
 			p.print(reminder(fmt.Sprintf("Truncated at the token limit: these are cells %d-%d of %d. Go on with offset=%d.", first+1, i, len(n.cells), i+1)))
 			break
@@ -152,6 +153,6 @@ func abridge(text string, limit int) string {
 	if len(text) <= limit {
 		return text
 	}
-	head, tail := clip(text, limit/2), text[len(clip(text, len(text)-limit/2)):]
+	head, tail := clip.Head(text, limit/2), text[len(clip.Head(text, len(text)-limit/2)):]
 	return fmt.Sprintf("%s\n[%d bytes left out]\n%s", head, len(text)-len(head)-len(tail), tail)
 }

@@ -11,6 +11,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"github.com/rein/rein/internal/clip"
 	"github.com/rein/rein/internal/message"
 	"github.com/rein/rein/internal/tool"
 )
@@ -87,9 +88,9 @@ func (e *excerpt) fill(lines *lineReader, in readInput) error {
 		if err != nil {
 			return err
 		}
-		raw = clip(raw, lineLimit)
+		raw = clip.Head(raw, lineLimit)
 		whole := asShown.of(raw)
-		line := clip(whole, lineLimit)
+		line := clip.Head(whole, lineLimit)
 		isCut := size > len(raw) || len(line) < len(whole)
 		if isCut {
 			line += fmt.Sprintf("… [cut: the line has %d bytes]", size)

@@ -8,6 +8,8 @@ import (
 	"os"
 	"path/filepath"
 	"time"
+
+	"github.com/rein/rein/internal/fspath"
 )
 
 const (
@@ -35,7 +37,7 @@ func openTarget(ctx context.Context, path string) (*target, error) {
 		if err != nil {
 			return nil, err
 		}
-		file := &target{File: f, path: path, real: realPath(path), info: info}
+		file := &target{File: f, path: path, real: fspath.Real(path), info: info}
 		// Whoever held the lock last may have put a new file in this one's place.
 		if (!tryLock(f) || !file.isAtPath()) && time.Now().Before(deadline) {
 			f.Close()
@@ -64,7 +66,7 @@ func peekTarget(ctx context.Context, path string) (*target, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &target{path: path, real: realPath(path), info: info, content: content}, nil
+	return &target{path: path, real: fspath.Real(path), info: info, content: content}, nil
 }
 
 func (t *target) isAtPath() bool {

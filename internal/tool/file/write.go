@@ -6,6 +6,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"github.com/rein/rein/internal/clip"
 	"github.com/rein/rein/internal/tool"
 )
 
@@ -41,7 +42,7 @@ func (t *Tools) Write() tool.Tool {
 }
 
 func (t *Tools) write(path string, file *target, content string) (revision, error) {
-	details := writeDetails{Type: "create", Content: clip(content, maxDetailBytes), change: change{Path: path, Patch: []hunk{}}}
+	details := writeDetails{Type: "create", Content: clip.Head(content, maxDetailBytes), change: change{Path: path, Patch: []hunk{}}}
 	data := []byte(content)
 	if file == nil {
 		return revised(data, created(path), details, diffOf("", content)), nil

@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"github.com/rein/rein/internal/environ"
+	"github.com/rein/rein/internal/fspath"
 	"github.com/rein/rein/internal/message"
 	"github.com/rein/rein/internal/tool"
 )
@@ -26,8 +27,8 @@ func Workspace(t testing.TB) *tool.Workspace {
 		Root: root,
 		Env:  func() environ.Env { return env },
 		Contains: func(path string) bool {
-			rel, err := filepath.Rel(root, path)
-			return err == nil && filepath.IsLocal(rel)
+			_, ok := fspath.Below(root, path)
+			return ok
 		},
 		Hides: func(string) bool { return false },
 	}

@@ -13,6 +13,7 @@ import (
 	"strings"
 
 	"github.com/rein/rein/internal/extension/plugin"
+	"github.com/rein/rein/internal/fspath"
 	"github.com/rein/rein/internal/jsonc"
 	"github.com/rein/rein/internal/state/settings"
 )
@@ -60,7 +61,7 @@ func (m *Manager) AddMarketplace(ctx context.Context, source plugin.Source, scop
 		return added.Catalogue, nil
 	}
 	// A path in the project is written from there, so that it holds in every clone.
-	if rest, err := filepath.Rel(m.Sources.Root, source.Path); source.InPlace() && scope == settings.Project && err == nil && filepath.IsLocal(rest) {
+	if rest, inside := fspath.Below(m.Sources.Root, source.Path); inside && source.InPlace() && scope == settings.Project {
 		source.Path = "./" + filepath.ToSlash(rest)
 	}
 	value, err := json.Marshal(map[string]any{"source": source})

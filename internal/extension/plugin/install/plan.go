@@ -5,13 +5,13 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
 	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/rein/rein/internal/extension/plugin"
+	"github.com/rein/rein/internal/fspath"
 	"github.com/rein/rein/internal/state/settings"
 )
 
@@ -75,15 +75,10 @@ func (m *Manager) PlanUpdate(ctx context.Context, name string, scope settings.Sc
 		return nil, err
 	}
 	p := &Plan{scope: records[0].Scope, From: records[0].Version, replaces: m.inScope(scope)}
-	if slices.ContainsFunc(records, func(r plugin.Record) bool { return r.Version != p.From || !isDir(r.InstallPath) }) {
+	if slices.ContainsFunc(records, func(r plugin.Record) bool { return r.Version != p.From || !fspath.IsDir(r.InstallPath) }) {
 		p.From = unknownVersion
 	}
 	return m.plan(ctx, id, p)
-}
-
-func isDir(path string) bool {
-	info, err := os.Stat(path)
-	return err == nil && info.IsDir()
 }
 
 // locate finds the marketplace of a plugin that is named without one.

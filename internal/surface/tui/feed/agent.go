@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/rein/rein"
+	"github.com/rein/rein/internal/phrase"
 	"github.com/rein/rein/internal/plain"
 	"github.com/rein/rein/internal/surface/tui/style"
 )
@@ -104,7 +105,7 @@ func (a *agent) facts() []string {
 // spent gives tokens in the place of a cost that is not known.
 func spent(calls int, usage rein.Usage, usd float64) (facts []string) {
 	if calls > 0 {
-		facts = append(facts, Count(calls, "call"))
+		facts = append(facts, phrase.Count(calls, "call"))
 	}
 	if tokens := usage.Prompt() + usage.Output; usd > 0 {
 		facts = append(facts, Dollars(usd))
@@ -175,7 +176,7 @@ func (f *Feed) Agents(spinner string, now time.Time, maxRows int) (rows []string
 		rows = append(rows, l.working(a, spinner, now, 2*len(others) <= maxRows)...)
 	}
 	if hidden := len(others) - len(shown); hidden > 0 && maxRows > 0 {
-		rows = append(rows, l.Paint(style.Faint, style.Cut("  and "+Count(hidden, "other agent")+": see /agents", l.Width)))
+		rows = append(rows, l.Paint(style.Faint, style.Cut("  and "+phrase.Count(hidden, "other agent")+": see /agents", l.Width)))
 	}
 	return rows
 }

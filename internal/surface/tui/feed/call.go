@@ -6,6 +6,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/rein/rein/internal/phrase"
 	"github.com/rein/rein/internal/plain"
 	"github.com/rein/rein/internal/surface/tui/diff"
 	"github.com/rein/rein/internal/surface/tui/style"
@@ -84,7 +85,7 @@ func (c *call) facts(l Look) string {
 		}
 	case c.tool == "Read" && !c.failed:
 		if lines := linesRead(c.output); lines > 0 {
-			facts = append(facts, l.Paint(style.Faint, Count(lines, "line")))
+			facts = append(facts, l.Paint(style.Faint, phrase.Count(lines, "line")))
 		}
 	case c.job != "" && c.agent != nil:
 		return l.Paint(style.Faint, "in the background")

@@ -5,6 +5,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/rein/rein/internal/phrase"
 	"github.com/rein/rein/internal/surface/tui/diff"
 	"github.com/rein/rein/internal/surface/tui/markdown"
 	"github.com/rein/rein/internal/surface/tui/style"
@@ -59,7 +60,7 @@ func (l Look) fold(rows []string, keep int) []string {
 }
 
 func (l Look) more(hidden int) string {
-	text := "… " + Count(hidden, "more line")
+	text := "… " + phrase.Count(hidden, "more line")
 	if !l.Words {
 		text += " (Ctrl+O)"
 	}
@@ -160,14 +161,6 @@ func thought(text string, took time.Duration) Entry {
 
 // Elapsed formats a duration to the second.
 func Elapsed(d time.Duration) string { return d.Truncate(time.Second).String() }
-
-// Count returns a number and its noun.
-func Count(n int, noun string) string {
-	if n == 1 {
-		return "1 " + noun
-	}
-	return fmt.Sprintf("%d %ss", n, noun)
-}
 
 // Dollars formats a cost, with more digits for a small one.
 func Dollars(usd float64) string {

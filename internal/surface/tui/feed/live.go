@@ -8,7 +8,9 @@ import (
 	"time"
 
 	"github.com/rein/rein"
+	"github.com/rein/rein/internal/clip"
 	"github.com/rein/rein/internal/message"
+	"github.com/rein/rein/internal/phrase"
 	"github.com/rein/rein/internal/plain"
 	"github.com/rein/rein/internal/state/tasks"
 	"github.com/rein/rein/internal/surface/tui/style"
@@ -32,7 +34,7 @@ func (f *Feed) Live(spinner string, now time.Time, maxRows int) (rows []string) 
 		rows = append(rows, b.live...)
 	} else if b != nil && b.kind == message.KindThinking && b.text.Len() > 0 {
 		text := b.text.String()
-		text = strings.ToValidUTF8(text[max(len(text)-4*l.Width, 0):], "")
+		text = clip.Tail(text, 4*l.Width)
 		rows = []string{"", l.Paint(style.Faint, "∴ "+lastRow(strings.Join(strings.Fields(style.Safe(text)), " "), l.Width-2))}
 	}
 	running := slices.DeleteFunc(slices.Clone(f.calls), func(c *call) bool { return c.began.IsZero() })
@@ -100,7 +102,7 @@ func (l Look) Tasks(list []rein.Task, maxRows int) (rows []string) {
 		}
 	}
 	if hidden := len(list) - len(shown); hidden > 0 && maxRows > 0 {
-		rows = append(rows, l.Paint(style.Faint, style.Cut("    and "+Count(hidden, "other task"), l.Width)))
+		rows = append(rows, l.Paint(style.Faint, style.Cut("    and "+phrase.Count(hidden, "other task"), l.Width)))
 	}
 	return rows
 }

@@ -7,6 +7,7 @@ import (
 	tea "charm.land/bubbletea/v2"
 
 	"github.com/rein/rein"
+	"github.com/rein/rein/internal/phrase"
 	"github.com/rein/rein/internal/plain"
 	"github.com/rein/rein/internal/state/tasks"
 	"github.com/rein/rein/internal/surface/tui/feed"
@@ -134,5 +135,5 @@ func (m *model) drawQueue() (rows []string) {
 	if m.question.isShown() {
 		note = " queued; the question is still open"
 	}
-	return append(rows, look.Paint(style.Faint, style.Cut("    "+feed.Count(len(queued), "message")+note, look.Width)))
+	return append(rows, look.Paint(style.Faint, style.Cut("    "+phrase.Count(len(queued), "message")+note, look.Width)))
 }

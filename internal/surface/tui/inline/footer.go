@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/rein/rein"
+	"github.com/rein/rein/internal/phrase"
 	"github.com/rein/rein/internal/plain"
 	"github.com/rein/rein/internal/safety/permission"
 	"github.com/rein/rein/internal/surface/tui/feed"
@@ -62,10 +63,10 @@ func facts(look feed.Look, status rein.Status) []string {
 		return slices.ContainsFunc(status.Agents, func(agent rein.AgentStatus) bool { return agent.ID == job.ID })
 	})
 	if len(commands) > 0 {
-		facts = append(facts, look.Paint(style.Accent, feed.Count(len(commands), "job")))
+		facts = append(facts, look.Paint(style.Accent, phrase.Count(len(commands), "job")))
 	}
 	if len(status.Agents) > 0 {
-		facts = append(facts, look.Paint(style.Accent, feed.Count(len(status.Agents), "agent")))
+		facts = append(facts, look.Paint(style.Accent, phrase.Count(len(status.Agents), "agent")))
 	}
 	if len(status.Schedules) > 0 {
 		facts = append(facts, look.Paint(style.Accent, fmt.Sprintf("%d scheduled", len(status.Schedules))))

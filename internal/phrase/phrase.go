@@ -1,0 +1,25 @@
+// Package phrase writes amounts for a sentence.
+package phrase
+
+import "fmt"
+
+// Count returns a number and its noun, whose plural must end in a plain s.
+func Count(n int, noun string) string {
+	if n == 1 {
+		return "1 " + noun
+	}
+	return fmt.Sprintf("%d %ss", n, noun)
+}
+
+// Size returns a number of bytes in the largest unit that it fills.
+func Size(bytes int64) string {
+	switch size := float64(bytes); {
+	case bytes >= 1<<30:
+		return fmt.Sprintf("%.1f GB", size/(1<<30))
+	case bytes >= 1<<20:
+		return fmt.Sprintf("%.1f MB", size/(1<<20))
+	case bytes >= 1<<10:
+		return fmt.Sprintf("%.1f KB", size/(1<<10))
+	}
+	return fmt.Sprintf("%d bytes", bytes)
+}
