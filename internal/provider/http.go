@@ -2,6 +2,7 @@ package provider
 
 import (
 	"cmp"
+	"context"
 	"crypto/tls"
 	"crypto/x509"
 	"fmt"
@@ -67,6 +68,25 @@ func NewTransport(env environ.Env, u *url.URL) (*http.Transport, error) {
 		}
 	}
 	return transport, nil
+}
+
+// Send makes one request of JSON, and turns any status but success into an error.
+// It adds none of the endpoint's headers or credentials, which each protocol spells in its own way.
+func (e Endpoint) Send(ctx context.Context, method, url string, header http.Header, body io.Reader) (*http.Response, error) {
+	request, err := http.NewRequestWithContext(ctx, method, url, body)
+	if err != nil {
+		return nil, err
+	}
+	request.Header = header
+	request.Header.Set("Content-Type", "application/json")
+	response, err := e.HTTP.Do(request)
+	if err != nil {
+		return nil, err
+	}
+	if response.StatusCode >= http.StatusMultipleChoices {
+		return nil, ResponseError(response)
+	}
+	return response, nil
 }
 
 // IsLoopback reports whether the server is on this machine.

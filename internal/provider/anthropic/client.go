@@ -1,20 +1,16 @@
-// Package anthropic speaks the Messages API through Anthropic's SDK. The SDK
-// sends requests and splits the stream into events; bodies are built here, from
-// messages that are encoded once.
+// Package anthropic speaks the Messages API. Bodies are built here, from messages
+// that are encoded once, and Anthropic's SDK splits the stream into events. The
+// SDK's client is not used: it would link the types of its whole API, which cost
+// every session 4 MB of memory.
 package anthropic
 
 import (
 	"bytes"
 	"cmp"
 	"context"
-	"errors"
-	"io"
 	"iter"
 	"net/http"
 	"strings"
-
-	sdk "github.com/anthropics/anthropic-sdk-go/v2"
-	"github.com/anthropics/anthropic-sdk-go/v2/option"
 
 	"github.com/rein/rein/internal/provider"
 )
@@ -48,39 +44,10 @@ type Platform struct {
 }
 
 // Client is a [provider.Client] for the Messages API.
-type Client struct {
-	config Config
-	sdk    sdk.Client
-}
+type Client struct{ config Config }
 
 // New returns a client. It reads neither the environment nor any file.
-func New(config Config) *Client {
-	options := []option.RequestOption{
-		option.WithoutEnvironmentDefaults(),
-		option.WithoutOpenTelemetry(),
-		option.WithMaxRetries(0),
-		option.WithBaseURL(config.BaseURL),
-		option.WithHTTPClient(config.HTTP),
-	}
-	if config.Platform == nil {
-		options = append(options, option.WithHeader("anthropic-version", APIVersion))
-	} else {
-		options = append(options, option.WithHeaderDel("anthropic-version"))
-	}
-	// The SDK's own options take one credential and send even a key as a bearer
-	// token. Gateways look for the key in x-api-key, and some want both.
-	if config.APIKey != "" {
-		options = append(options, option.WithHeader("X-Api-Key", config.APIKey))
-	}
-	if config.BearerToken != "" {
-		options = append(options, option.WithHeader("Authorization", "Bearer "+config.BearerToken))
-	}
-	for name, values := range config.Header {
-		options = append(options, option.WithHeader(name, strings.Join(values, ",")))
-	}
-	// The services that NewClient would add go unused, and building them is slow.
-	return &Client{config, sdk.Client{Options: append([]option.RequestOption{option.WithEnvironmentProduction()}, options...)}}
-}
+func New(config Config) *Client { return &Client{config} }
 
 // Stream implements [provider.Client].
 func (c *Client) Stream(ctx context.Context, request *provider.Request) iter.Seq2[provider.Chunk, error] {
@@ -89,18 +56,8 @@ func (c *Client) Stream(ctx context.Context, request *provider.Request) iter.Seq
 		if err != nil {
 			return &provider.Error{Class: provider.Invalid, Message: err.Error()}
 		}
-		var response *http.Response
-		var options []option.RequestOption
-		if betas := c.betas(request); c.invokes() {
-			options = append(options, option.WithHeaderDel("anthropic-beta"))
-		} else if betas != nil {
-			options = append(options, option.WithHeader("anthropic-beta", strings.Join(betas, ",")))
-		}
-		if err := c.sdk.Post(ctx, c.path(request), body, &response, options...); err != nil {
-			if refusal, ok := errors.AsType[*sdk.Error](err); ok && refusal.Response != nil {
-				refusal.Response.Body = io.NopCloser(bytes.NewReader([]byte(refusal.RawJSON())))
-				return provider.ResponseError(refusal.Response)
-			}
+		response, err := c.config.Send(ctx, http.MethodPost, c.config.BaseURL+"/"+c.path(request), c.header(request), bytes.NewReader(body))
+		if err != nil {
 			return err
 		}
 		defer response.Body.Close()
@@ -114,6 +71,30 @@ func (c *Client) Stream(ctx context.Context, request *provider.Request) iter.Seq
 		}
 		return r.readEvents(response)
 	})
+}
+
+// header returns a request's headers, among which the user's own have the last word.
+func (c *Client) header(request *provider.Request) http.Header {
+	header := http.Header{"Accept": {"application/json"}}
+	if c.config.Platform == nil {
+		header.Set("anthropic-version", APIVersion)
+	}
+	// Gateways look for the key in x-api-key, and some want a token too.
+	if c.config.APIKey != "" {
+		header.Set("X-Api-Key", c.config.APIKey)
+	}
+	if c.config.BearerToken != "" {
+		header.Set("Authorization", "Bearer "+c.config.BearerToken)
+	}
+	for name, values := range c.config.Header {
+		header.Set(name, strings.Join(values, ","))
+	}
+	if betas := c.betas(request); c.invokes() {
+		header.Del("anthropic-beta")
+	} else if betas != nil {
+		header.Set("anthropic-beta", strings.Join(betas, ","))
+	}
+	return header
 }
 
 func (c *Client) invokes() bool { return c.config.Platform != nil && c.config.Platform.Invokes }

@@ -121,23 +121,11 @@ func (c *Client) post(ctx context.Context, request *provider.Request) (*http.Res
 	}
 }
 
-// send makes one HTTP request, and turns any status but success into an error.
+// send makes one request with the endpoint's headers and token.
 func send(ctx context.Context, endpoint provider.Endpoint, method, url string, body io.Reader) (*http.Response, error) {
-	request, err := http.NewRequestWithContext(ctx, method, url, body)
-	if err != nil {
-		return nil, err
-	}
-	request.Header = endpoint.Header.Clone()
-	request.Header.Set("Content-Type", "application/json")
+	header := endpoint.Header.Clone()
 	if endpoint.BearerToken != "" {
-		request.Header.Set("Authorization", "Bearer "+endpoint.BearerToken)
+		header.Set("Authorization", "Bearer "+endpoint.BearerToken)
 	}
-	response, err := endpoint.HTTP.Do(request)
-	if err != nil {
-		return nil, err
-	}
-	if response.StatusCode >= http.StatusMultipleChoices {
-		return nil, provider.ResponseError(response)
-	}
-	return response, nil
+	return endpoint.Send(ctx, method, url, header, body)
 }
