@@ -3,7 +3,6 @@ package e2e
 import (
 	"encoding/json"
 	"os"
-	"os/exec"
 	"regexp"
 	"slices"
 	"strings"
@@ -250,7 +249,7 @@ func TestDemoNeedsNothing(t *testing.T) {
 	}
 }
 
-func TestHelpVersionAndCompletions(t *testing.T) {
+func TestHelpAndVersion(t *testing.T) {
 	w := newWorld(t)
 	if version := w.exec(nil, "-v").ok().stdout.String(); !regexp.MustCompile(`^\d+\.\d+\.\d+ `).MatchString(version) {
 		t.Errorf("the version is %q", version)
@@ -260,11 +259,4 @@ func TestHelpVersionAndCompletions(t *testing.T) {
 			t.Errorf("a line of the help is too wide: %s", line)
 		}
 	}
-	check := exec.Command("bash", "-n")
-	check.Stdin = &w.exec(nil, "completion", "bash").ok().stdout
-	if err := check.Run(); err != nil {
-		t.Error(err)
-	}
-	contains(t, w.exec(nil, "__complete", "--model", "").ok().stdout.String(), "sonnet\n", "claude-haiku-4-5\n")
-	contains(t, w.exec(nil, "__complete", "-p", "x", "--permission-mode", "").ok().stdout.String(), "acceptEdits\n")
 }

@@ -65,3 +65,21 @@ func Reference() string {
 	}
 	return b.String()
 }
+
+// A Description says what a setting does, and lists its values if it has only a few.
+type Description struct {
+	Key     Key
+	Doc     string
+	Choices []string
+}
+
+// Descriptions lists the settings that rein acts on.
+func Descriptions() (all []Description) {
+	for _, spec := range specs() {
+		if spec.kind == boolean {
+			spec.choices = []string{"true", "false"}
+		}
+		all = append(all, Description{spec.key, spec.doc, spec.choices})
+	}
+	return all
+}

@@ -14,9 +14,6 @@ const variadic = "variadic"
 // normalise rewrites Claude Code's grammar into pflag's. A variadic flag is
 // repeated for each of its words, and with -p no word is taken for a subcommand.
 func normalise(root *cobra.Command, args []string) []string {
-	if len(args) > 0 && strings.HasPrefix(args[0], cobra.ShellCompRequestCmd) {
-		return args
-	}
 	if len(args) > 1 && args[0] == "mcp" && args[1] == "add" {
 		return slices.Concat(args[:2], normaliseMCPAdd(args[2:]))
 	}

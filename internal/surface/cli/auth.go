@@ -43,7 +43,7 @@ vllm, or one from your settings.`,
 
 // providerCommand returns a command that takes a provider's name, which is empty if none is given.
 func providerCommand(name, short string, run func(*cobra.Command, *setup.Workspace, string) error) *cobra.Command {
-	return &cobra.Command{Use: name + " [PROVIDER]", Short: short, ValidArgsFunction: completeProviders, RunE: func(cmd *cobra.Command, args []string) error {
+	return &cobra.Command{Use: name + " [PROVIDER]", Short: short, RunE: func(cmd *cobra.Command, args []string) error {
 		if len(args) > 1 { // Not cobra's check, whose error would repeat a key.
 			return fmt.Errorf("give only a provider, and never the key, as an argument. Usage: %s", cmd.UseLine())
 		}
@@ -53,13 +53,6 @@ func providerCommand(name, short string, run func(*cobra.Command, *setup.Workspa
 		}
 		return run(cmd, workspace, strings.Join(args, ""))
 	}}
-}
-
-func completeProviders(_ *cobra.Command, args []string, _ string) ([]string, cobra.ShellCompDirective) {
-	if loaded, err := setup.Load(setup.Flags{Env: os.Environ(), Bare: true}); err == nil && len(args) == 0 {
-		return loaded.ProviderNames(), cobra.ShellCompDirectiveNoFileComp
-	}
-	return nil, cobra.ShellCompDirectiveNoFileComp
 }
 
 func logIn(cmd *cobra.Command, w *setup.Workspace, provider, baseURL string) error {

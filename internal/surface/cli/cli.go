@@ -36,8 +36,13 @@ func Main(args []string) int {
 	postponeCollection()
 	ctx, stop := onSignal()
 	defer stop()
-	root := newRootCommand()
-	root.SetArgs(normalise(root, args))
+	root := NewCommand()
+	if len(args) > 0 && strings.HasPrefix(args[0], cobra.ShellCompRequestCmd) { // A shell asks what may follow.
+		addCompletions(root)
+		root.SetArgs(args)
+	} else {
+		root.SetArgs(normalise(root, args))
+	}
 	err := root.ExecuteContext(ctx)
 
 	if received, ok := errors.AsType[signalError](context.Cause(ctx)); ok {
@@ -101,19 +106,29 @@ func onSignal() (context.Context, func()) {
 	return ctx, func() { cancel(nil) }
 }
 
-func newRootCommand() *cobra.Command {
+// NewCommand returns the command rein, with all its subcommands.
+func NewCommand() *cobra.Command {
 	run := &runFlags{}
 	root := &cobra.Command{
-		Use:               "rein [flags] [prompt]",
-		Args:              cobra.ArbitraryArgs,
-		SilenceErrors:     true,
-		SilenceUsage:      true,
-		ValidArgsFunction: cobra.NoFileCompletions,
-		RunE:              run.run,
+		Use: "rein [flags] [prompt]",
+		Long: `Reading the project needs no permission. For edits and other commands rein asks.
+With -p it cannot, so they need a rule or a mode; a run that lacked one ends by
+printing the rule to add.`,
+		Example: `  rein demo
+  rein -p "Why does TestLogin fail?"
+  rein -p "Fix the failing test" --allowedTools Edit 'Bash(go test *)'
+  rein -c -p /context
+  git diff | rein -p "Review this" --model sonnet --output-format json`,
+		Args:          cobra.ArbitraryArgs,
+		SilenceErrors: true,
+		SilenceUsage:  true,
+		RunE:          run.run,
 	}
 	run.define(root)
-	root.AddCommand(newDemoCommand(), newEvalCommand(), newSessionsCommand(), newRewindCommand(), newTeamCommand(), newConfigCommand(), newPermissionsCommand(), newTrustCommand(), newAuthCommand(), newModelsCommand(), newACPCommand(root, run), newServeCommand(root, run), newMCPCommand(), newPluginCommand(), newAutoModeCommand(), newDoctorCommand())
-	root.AddCommand(newWorkerCommand())
+	root.AddCommand(newDemoCommand(), newEvalCommand(), newSessionsCommand(), newRewindCommand(), newTeamCommand(),
+		newConfigCommand(), newPermissionsCommand(), newTrustCommand(), newAuthCommand(), newModelsCommand(),
+		newACPCommand(root, run), newServeCommand(root, run), newMCPCommand(), newPluginCommand(),
+		newAutoModeCommand(), newDoctorCommand(), newWorkerCommand())
 	root.SetFlagErrorFunc(func(_ *cobra.Command, err error) error {
 		if name, ok := strings.CutPrefix(err.Error(), "unknown flag: "); ok {
 			err = fmt.Errorf("unknown option '%s'", name)

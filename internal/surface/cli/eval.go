@@ -66,7 +66,6 @@ whatever the rates are.`,
 	in.text(&o.AppendSystemPrompt, "append-system-prompt", "Add `TEXT` to the system prompt")
 	in.text(&o.Settings, "settings", "More settings, as a `FILE` or as JSON")
 	in.text(&f.settingSources, "setting-sources", "Read only these `SCOPES`; \"\" leaves your own setup out")
-	_ = cmd.RegisterFlagCompletionFunc("model", completeModel) // The flag exists.
 	return cmd
 }
 

@@ -10,7 +10,6 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/rein/rein"
-	"github.com/rein/rein/internal/provider"
 	"github.com/rein/rein/internal/safety/permission"
 	"github.com/rein/rein/internal/setup"
 	"github.com/rein/rein/internal/surface/headless"
@@ -45,7 +44,6 @@ func (f *setupFlags) definePermissions(cmd *cobra.Command) {
 	in.flag(&f.Restricted, "restricted", "", "No Bash, WebFetch, bypass or outside files, and only settings that restrict")
 	in.list(&f.AddDirs, "add-dir", "Work in these `DIRS` too")
 	in.flag(&f.Sandbox, "sandbox", "", "Confine shell commands, which then need no approval")
-	_ = cmd.MarkFlagDirname("add-dir") // The flag exists.
 }
 
 // defineSources defines the flags that decide which settings count.
@@ -161,19 +159,6 @@ func (f *runFlags) define(cmd *cobra.Command) {
 	in.flag(new(bool), "help", "h", "Print this help")
 
 	defineUnbuilt(flags)
-	_ = cmd.RegisterFlagCompletionFunc("effort", cobra.FixedCompletions(provider.Efforts(), cobra.ShellCompDirectiveNoFileComp))
-	_ = cmd.RegisterFlagCompletionFunc("model", completeModel)
-	_ = cmd.RegisterFlagCompletionFunc("resume", completeStored)
-	_ = cmd.RegisterFlagCompletionFunc("fallback-model", completeModel)
-}
-
-func completeModel(*cobra.Command, []string, string) ([]string, cobra.ShellCompDirective) {
-	if loaded, err := setup.Load(setup.Flags{Env: os.Environ()}); err == nil {
-		if models, err := loaded.Models(); err == nil {
-			return models.Names(), cobra.ShellCompDirectiveNoFileComp
-		}
-	}
-	return nil, cobra.ShellCompDirectiveNoFileComp
 }
 
 // A group defines flags under one heading of the help.
@@ -212,7 +197,6 @@ func (g group) list(value *[]string, name, usage string) {
 // choice defines a flag that takes one of some values, or one of their older names.
 func (g group) choice(value *string, name, usage string, choices []string, older ...string) {
 	g.cmd.Flags().Var(&choiceValue{value, choices, older}, g.add(name), usage)
-	_ = g.cmd.RegisterFlagCompletionFunc(name, cobra.FixedCompletions(choices, cobra.ShellCompDirectiveNoFileComp)) // The flag exists.
 }
 
 type choiceValue struct {

@@ -14,18 +14,7 @@ const introduction = `rein is a coding agent: it reads, edits and tests your cod
 
 Usage:
   rein [flags] ["PROMPT"]      converse in the terminal
-  rein -p "PROMPT" [flags]     print the answer and exit
-
-Examples:
-  rein demo
-  rein -p "Why does TestLogin fail?"
-  rein -p "Fix the failing test" --allowedTools Edit 'Bash(go test *)'
-  rein -c -p /context
-  git diff | rein -p "Review this" --model sonnet --output-format json
-
-Reading the project needs no permission. For edits and other commands rein asks.
-With -p it cannot, so they need a rule or a mode; a run that lacked one ends by
-printing the rule to add.`
+  rein -p "PROMPT" [flags]     print the answer and exit`
 
 const closing = `
 Models:
@@ -55,6 +44,9 @@ func printHelp(cmd *cobra.Command, _ []string) {
 	if cmd.HasExample() {
 		fmt.Fprintf(out, "\nExamples:\n%s\n", cmd.Example)
 	}
+	if !cmd.HasParent() {
+		fmt.Fprintf(out, "\n%s\n", cmd.Long)
+	}
 	if cmd.HasAvailableSubCommands() {
 		fmt.Fprintln(out, "\nCommands:")
 	}
@@ -64,34 +56,49 @@ func printHelp(cmd *cobra.Command, _ []string) {
 		}
 	}
 	var heading string
-	cmd.Flags().VisitAll(func(flag *pflag.Flag) {
-		if flag.Hidden || flag.Name == "help" && cmd.HasParent() {
-			return
-		}
-		if next := cmp.Or(cmd.Annotations[flag.Name], "Flags"); next != heading {
-			heading = next
+	for _, flag := range Flags(cmd) {
+		if flag.Heading != heading {
+			heading = flag.Heading
 			fmt.Fprintf(out, "\n%s:\n", heading)
 		}
 		printFlag(out, flag)
-	})
+	}
 	if !cmd.HasParent() {
 		fmt.Fprint(out, closing)
 	}
 }
 
-func printFlag(out io.Writer, flag *pflag.Flag) {
-	value, usage := pflag.UnquoteUsage(flag)
-	if rest, ok := strings.CutPrefix(usage, value+": "); ok {
-		usage = rest
-	}
-	line := strings.TrimRight("  --"+flag.Name+" "+value, " ")
-	if flag.Shorthand != "" {
-		line = "  -" + flag.Shorthand + "," + line[1:]
-	}
-	if flag.Annotations[variadic] != nil {
-		line += "..."
-	}
-	for i, word := range strings.Fields(usage) {
+// A Flag is a flag as the help and the man page show it.
+type Flag struct {
+	Heading string
+	// Names is as in "-r, --resume", and Value as in "SESSION", "DIRS..." or "".
+	Names, Value string
+	Usage        string
+}
+
+// Flags returns the flags that a command's help lists.
+func Flags(cmd *cobra.Command) (listed []Flag) {
+	cmd.Flags().VisitAll(func(flag *pflag.Flag) {
+		if flag.Hidden || flag.Name == "help" && cmd.HasParent() {
+			return
+		}
+		f := Flag{Heading: cmp.Or(cmd.Annotations[flag.Name], "Flags"), Names: "--" + flag.Name}
+		f.Value, f.Usage = pflag.UnquoteUsage(flag)
+		f.Usage = strings.TrimPrefix(f.Usage, f.Value+": ")
+		if flag.Shorthand != "" {
+			f.Names = "-" + flag.Shorthand + ", " + f.Names
+		}
+		if flag.Annotations[variadic] != nil {
+			f.Value += "..."
+		}
+		listed = append(listed, f)
+	})
+	return listed
+}
+
+func printFlag(out io.Writer, flag Flag) {
+	line := strings.TrimRight("  "+flag.Names+" "+flag.Value, " ")
+	for i, word := range strings.Fields(flag.Usage) {
 		if i == 0 && len(line) >= helpIndent || len(line)+1+len(word) > helpWidth {
 			fmt.Fprintln(out, line)
 			line = ""

@@ -22,8 +22,7 @@ func newModelsCommand() *cobra.Command {
 		Short: "List the models that can be reached, with window and price",
 		Long: `Asks the local servers, and each provider that has a key, for their lists, for
 5 seconds at most. It exits with 1 if it finds no model.`,
-		Args:              cobra.MaximumNArgs(1),
-		ValidArgsFunction: completeProviders,
+		Args: cobra.MaximumNArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			loaded, err := setup.Load(flags.resolve(cmd))
 			if err != nil {

@@ -42,7 +42,7 @@ func (c *pluginCall) list([]string) (err error) {
 	}
 	offered := []offeredPlugin{}
 	if c.available {
-		offered = c.offered()
+		offered = offeredPlugins(c.Config, warn)
 	}
 	switch {
 	case c.asJSON && c.available:
@@ -82,7 +82,8 @@ func listPlugins(set *plugin.Set) []listedPlugin {
 	return list
 }
 
-func (c *pluginCall) offered() []offeredPlugin {
+// offeredPlugins lists what the marketplaces offer, and tells warn what it cannot read.
+func offeredPlugins(c *plugin.Config, warn func(string)) []offeredPlugin {
 	list := []offeredPlugin{}
 	all, err := c.Marketplaces()
 	if err != nil {

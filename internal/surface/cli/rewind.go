@@ -32,8 +32,7 @@ number or uuid from rein sessions show; the default is the last.`,
   rein rewind                 undo it
   rein rewind --redo          take that back
   rein rewind my-name 2 --files`,
-		Args:              cobra.MaximumNArgs(2),
-		ValidArgsFunction: completeStored,
+		Args: cobra.MaximumNArgs(2),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			args = append(args, "", "")
 			request.Prompt, request.Preview = args[1], request.Preview || request.Diff
@@ -101,14 +100,4 @@ func adviseOnRewind(out io.Writer, session transcript.Summary, request rewind.Re
 	case !request.Preview && !request.Redo && (done.Conversation || len(done.Files) > 0):
 		fmt.Fprintf(out, "To take this back: rein rewind %.8s --redo\n", session.ID)
 	}
-}
-
-// completeStored completes the sessions of this folder.
-func completeStored(_ *cobra.Command, args []string, _ string) (ids []string, _ cobra.ShellCompDirective) {
-	if workspace, err := setup.FindWorkspace(setup.Flags{Env: os.Environ()}); err == nil && len(args) == 0 {
-		for _, s := range transcript.List(workspace.Home, workspace.Root) {
-			ids = append(ids, plain.Line(s.ID, 80)+"\t"+plain.Line(s.Name+" "+s.FirstPrompt, 60))
-		}
-	}
-	return ids, cobra.ShellCompDirectiveNoFileComp | cobra.ShellCompDirectiveKeepOrder
 }

@@ -43,7 +43,7 @@ func readTask(ctx context.Context, options rein.Options, argument string) (strin
 type teamWork func(cmd *cobra.Command, workspace *setup.Workspace, args []string) error
 
 func teamCommand(use, short string, args cobra.PositionalArgs, work teamWork) *cobra.Command {
-	return &cobra.Command{Use: use, Short: short, Args: args, ValidArgsFunction: completeTeam, RunE: func(cmd *cobra.Command, args []string) error {
+	return &cobra.Command{Use: use, Short: short, Args: args, RunE: func(cmd *cobra.Command, args []string) error {
 		workspace, err := setup.FindWorkspace(setup.Flags{Env: os.Environ()})
 		if err != nil {
 			return err
@@ -53,13 +53,6 @@ func teamCommand(use, short string, args cobra.PositionalArgs, work teamWork) *c
 		}
 		return err
 	}}
-}
-
-func completeTeam(_ *cobra.Command, args []string, _ string) (names []string, _ cobra.ShellCompDirective) {
-	if workspace, err := setup.FindWorkspace(setup.Flags{Env: os.Environ()}); err == nil && len(args) == 0 {
-		names, _ = team.Names(workspace.Home.Teams()) // Without them, nothing is offered.
-	}
-	return names, cobra.ShellCompDirectiveNoFileComp
 }
 
 func newTeamCommand() *cobra.Command {
