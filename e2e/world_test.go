@@ -4,6 +4,7 @@ package e2e
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -20,10 +21,13 @@ import (
 	"github.com/rein/rein/internal/scripted"
 )
 
-// binary is the rein under test.
-var binary string
+// binary is the rein under test: the one at REIN_TEST_BINARY, or else a new build.
+var binary = os.Getenv("REIN_TEST_BINARY")
 
 func TestMain(m *testing.M) {
+	if binary != "" {
+		os.Exit(m.Run())
+	}
 	dir, err := os.MkdirTemp("", "rein-e2e-")
 	if err != nil {
 		fmt.Fprintln(os.Stderr, err)
@@ -80,6 +84,8 @@ type world struct {
 	home, project, outside string
 	// env is added to a minimal environment. An empty value unsets.
 	env map[string]string
+	// program, if it is set, runs in place of rein.
+	program string
 	// side answers the requests that offer no tools, if it is set.
 	side func(*scripted.Request) scripted.Reply
 }
@@ -194,7 +200,7 @@ func (w *world) prepare(s script, args ...string) *run {
 	model.AnswerSide(w.side)
 	ctx, cancel := context.WithTimeout(w.t.Context(), 2*time.Minute)
 	w.t.Cleanup(cancel)
-	r := &run{t: w.t, model: model, script: s, cmd: exec.CommandContext(ctx, binary, args...)}
+	r := &run{t: w.t, model: model, script: s, cmd: exec.CommandContext(ctx, cmp.Or(w.program, binary), args...)}
 	r.cmd.Dir, r.cmd.Env, r.cmd.Stdout, r.cmd.Stderr = w.project, w.environ(model.URL), &r.stdout, &r.stderr
 	return r
 }
