@@ -1,7 +1,6 @@
 package setup
 
 import (
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -12,9 +11,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/rein/rein/internal/atomicfile"
-	"github.com/rein/rein/internal/jsonc"
 	"github.com/rein/rein/internal/safety/permission"
+	"github.com/rein/rein/internal/state/jsonfile"
 )
 
 // keyFormat is the version of keys.json.
@@ -89,27 +87,23 @@ func (k storedKey) check() error {
 	return nil
 }
 
+func (w *Workspace) keyStore() jsonfile.File {
+	return jsonfile.File{Path: w.KeyFile(), LockDir: w.Home.Own("locks"), Version: keyFormat, Secrets: "the stored keys", Renew: "run `rein auth login`"}
+}
+
 func (w *Workspace) updateKeys(change func(map[string]storedKey)) error {
-	const private = 0o600
-	return atomicfile.Update(w.KeyFile(), w.Home.Own("locks"), private, func() ([]byte, error) {
+	return w.keyStore().Update(func() (any, error) {
 		file, err := w.readKeys()
-		if err != nil {
-			return nil, err
+		if err == nil {
+			change(file.Keys)
 		}
-		// The new file takes the old one's mode.
-		if err := os.Chmod(w.KeyFile(), private); err != nil && !errors.Is(err, fs.ErrNotExist) {
-			return nil, err
-		}
-		change(file.Keys)
-		data, err := json.MarshalIndent(file, "", "  ")
-		return append(data, '\n'), err
+		return file, err
 	})
 }
 
 func (w *Workspace) readKeys() (keyFile, error) {
-	file := keyFile{Version: keyFormat}
-	source := jsonc.SecretStore{Path: w.KeyFile(), Format: keyFormat, Content: "the stored keys", Command: "rein auth login"}
-	if err := source.Read(&file, &file.Version); err != nil {
+	var file keyFile
+	if err := w.keyStore().Read(&file, &file.Version); err != nil {
 		return file, err
 	}
 	for name, stored := range file.Keys {

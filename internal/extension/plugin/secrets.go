@@ -1,14 +1,6 @@
 package plugin
 
-import (
-	"encoding/json"
-	"errors"
-	"io/fs"
-	"os"
-
-	"github.com/rein/rein/internal/atomicfile"
-	"github.com/rein/rein/internal/jsonc"
-)
+import "github.com/rein/rein/internal/state/jsonfile"
 
 const secretsFormat = 1
 
@@ -27,10 +19,13 @@ func (s Store) HasSecrets() bool {
 	return err != nil || len(file.Plugins) > 0
 }
 
+func (s Store) secrets() jsonfile.File {
+	return jsonfile.File{Path: s.SecretsFile(), LockDir: s.LockDir(), Version: secretsFormat, Secrets: "the plugins' secrets", Renew: "run `rein plugin configure`"}
+}
+
 func (s Store) readSecrets() (secretsFile, error) {
-	file := secretsFile{Version: secretsFormat}
-	source := jsonc.SecretStore{Path: s.SecretsFile(), Format: secretsFormat, Content: "the plugins' secrets", Command: "rein plugin configure"}
-	if err := source.Read(&file, &file.Version); err != nil {
+	var file secretsFile
+	if err := s.secrets().Read(&file, &file.Version); err != nil {
 		return file, err
 	}
 	if file.Plugins == nil {
@@ -41,14 +36,9 @@ func (s Store) readSecrets() (secretsFile, error) {
 
 // EditSecrets changes a plugin's sensitive options, in a file that only the user can read.
 func (s Store) EditSecrets(id string, change func(Values)) error {
-	const private = 0o600
-	return atomicfile.Update(s.SecretsFile(), s.LockDir(), private, func() ([]byte, error) {
+	return s.secrets().Update(func() (any, error) {
 		file, err := s.readSecrets()
 		if err != nil {
-			return nil, err
-		}
-		// The new file takes the old one's mode.
-		if err := os.Chmod(s.SecretsFile(), private); err != nil && !errors.Is(err, fs.ErrNotExist) {
 			return nil, err
 		}
 		if file.Plugins[id] == nil {
@@ -57,11 +47,6 @@ func (s Store) EditSecrets(id string, change func(Values)) error {
 		if change(file.Plugins[id]); len(file.Plugins[id]) == 0 {
 			delete(file.Plugins, id)
 		}
-		return indented(file)
+		return file, nil
 	})
-}
-
-func indented(v any) ([]byte, error) {
-	data, err := json.MarshalIndent(v, "", "  ")
-	return append(data, '\n'), err
 }

@@ -14,6 +14,7 @@ import (
 	"github.com/rein/rein/internal/atomicfile"
 	"github.com/rein/rein/internal/jsonc"
 	"github.com/rein/rein/internal/state/home"
+	"github.com/rein/rein/internal/state/jsonfile"
 	"github.com/rein/rein/internal/state/settings"
 )
 
@@ -192,7 +193,7 @@ func (s Store) EditInstalled(change func(Installed) error) error {
 		if err != nil {
 			return nil, err
 		}
-		return indented(json.RawMessage(data))
+		return jsonfile.Encode(json.RawMessage(data))
 	})
 }
 
@@ -212,7 +213,7 @@ func (s Store) EditKnown(change func(map[string]Known) error) error {
 		if err != nil {
 			return nil, err
 		}
-		return indented(known)
+		return jsonfile.Encode(known)
 	})
 }
 

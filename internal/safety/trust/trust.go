@@ -3,17 +3,16 @@
 package trust
 
 import (
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
 	"path/filepath"
 	"slices"
 
-	"github.com/rein/rein/internal/atomicfile"
 	"github.com/rein/rein/internal/environ"
 	"github.com/rein/rein/internal/jsonc"
 	"github.com/rein/rein/internal/state/home"
+	"github.com/rein/rein/internal/state/jsonfile"
 )
 
 // format is the version of trust.json.
@@ -98,29 +97,19 @@ func (s Store) Set(folder string, trusted bool) error {
 	if userHome, err := filepath.EvalSymlinks(s.userHome); trusted && (err == nil && folder == userHome || folder == filepath.Dir(folder)) {
 		return fmt.Errorf("trust in %s is never saved, since anything may be put there: pass --trust for one run", folder)
 	}
-	return atomicfile.Update(s.Path(), s.home.Own("locks"), 0o600, func() ([]byte, error) {
+	return s.file().Update(func() (any, error) {
 		own, err := s.read()
-		if err != nil {
-			return nil, err
-		}
 		own.Folders[folder] = trusted
-		data, err := json.MarshalIndent(own, "", "  ")
-		return append(data, '\n'), err
+		return own, err
 	})
 }
 
-func (s Store) read() (file, error) {
-	own := file{Version: format}
-	doc, err := jsonc.ReadFile(s.Path())
-	switch {
-	case errors.Is(err, fs.ErrNotExist):
-		err = nil
-	case err == nil:
-		err = doc.Decode(&own)
-	}
-	if err == nil && own.Version > format {
-		err = fmt.Errorf("%s was written by a newer rein: upgrade", s.Path())
-	}
+func (s Store) file() jsonfile.File {
+	return jsonfile.File{Path: s.Path(), LockDir: s.home.Own("locks"), Version: format}
+}
+
+func (s Store) read() (own file, err error) {
+	err = s.file().Read(&own, &own.Version)
 	if own.Folders == nil {
 		own.Folders = map[string]bool{}
 	}

@@ -8,7 +8,6 @@ import (
 	"crypto/sha256"
 	"crypto/subtle"
 	"encoding/hex"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"os"
@@ -16,10 +15,9 @@ import (
 	"strings"
 	"time"
 
-	"github.com/rein/rein/internal/atomicfile"
-	"github.com/rein/rein/internal/jsonc"
 	"github.com/rein/rein/internal/plain"
 	"github.com/rein/rein/internal/state/home"
+	"github.com/rein/rein/internal/state/jsonfile"
 )
 
 const (
@@ -100,9 +98,12 @@ func (r *record) add(name string) (Device, string, error) {
 	return d, token, nil
 }
 
+func (s Store) file() jsonfile.File {
+	return jsonfile.File{Path: s.Path(), LockDir: s.Home.Serve(), Version: format, Secrets: "the paired devices", Renew: "run `rein serve pair`"}
+}
+
 func (s Store) read() (r record, err error) {
-	file := jsonc.SecretStore{Path: s.Path(), Format: format, Content: "the paired devices", Command: "rein serve pair"}
-	if err := file.Read(&r, &r.Format); err != nil {
+	if err := s.file().Read(&r, &r.Format); err != nil {
 		return record{}, err
 	}
 	r.Codes = slices.DeleteFunc(r.Codes, func(c code) bool { return c.Misses >= maxMisses || time.Now().After(c.Expires) })
@@ -114,16 +115,13 @@ func (s Store) update(change func(*record) error) error {
 	if err := os.MkdirAll(s.Home.Serve(), 0o700); err != nil {
 		return err
 	}
-	return atomicfile.Update(s.Path(), s.Home.Serve(), 0o600, func() ([]byte, error) {
+	return s.file().Update(func() (any, error) {
 		r, err := s.read()
 		if err == nil {
 			err = change(&r)
 		}
-		if err != nil {
-			return nil, err
-		}
 		r.Format, r.Devices = format, append([]Device{}, r.Devices...)
-		return json.MarshalIndent(r, "", "  ")
+		return r, err
 	})
 }
 

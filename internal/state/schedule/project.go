@@ -1,7 +1,6 @@
 package schedule
 
 import (
-	"bytes"
 	"cmp"
 	"crypto/sha256"
 	"encoding/json"
@@ -18,6 +17,7 @@ import (
 	"github.com/rein/rein/internal/atomicfile"
 	"github.com/rein/rein/internal/fspath"
 	"github.com/rein/rein/internal/jsonc"
+	"github.com/rein/rein/internal/state/jsonfile"
 )
 
 // A Project is the durable entries of the folder at Root, whose links are resolved.
@@ -120,14 +120,10 @@ func withTime(raw json.RawMessage, name string, t time.Time) json.RawMessage {
 	return encode(members)
 }
 
-// encode is for values that cannot fail it. It leaves < and & as people write them.
+// encode is for values that cannot fail it.
 func encode(v any) []byte {
-	var out bytes.Buffer
-	encoder := json.NewEncoder(&out)
-	encoder.SetEscapeHTML(false)
-	encoder.SetIndent("", "  ")
-	_ = encoder.Encode(v)
-	return out.Bytes()
+	data, _ := jsonfile.Encode(v)
+	return data
 }
 
 // change rewrites the file, without the entries that are over.

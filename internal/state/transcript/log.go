@@ -16,6 +16,8 @@ import (
 	"unsafe"
 
 	"github.com/tidwall/gjson"
+
+	"github.com/rein/rein/internal/state/jsonfile"
 )
 
 // maxLineBytes is the length of the longest record. A longer line counts as damaged.
@@ -178,7 +180,7 @@ func (l *Log) note(number int, offset int64, line []byte) error {
 		l.damaged[number] = true
 		return nil
 	case e.kind == typeSession && parse(line).Get("format").Int() > Format:
-		return fmt.Errorf("%s was written by a newer rein: upgrade to open it", l.file.Name())
+		return jsonfile.TooNew(l.file.Name())
 	case fields.isSidechain && !l.ofAgent || isRepeat:
 		return nil
 	case e.kind == typeSystem && slices.Contains([]string{kindBoundary, kindRewind, kindModel, kindShape, kindUncompact}, string(fields.subtype)):

@@ -8,6 +8,8 @@ import (
 	"path/filepath"
 	"strings"
 	"time"
+
+	"github.com/rein/rein/internal/state/jsonfile"
 )
 
 const (
@@ -119,7 +121,7 @@ func readMeta(path string) (meta Meta, err error) {
 	if err != nil {
 		return meta, fmt.Errorf("%s cannot be read: %w", path, err)
 	} else if meta.Format > Format {
-		return meta, fmt.Errorf("%s was written by a newer rein: upgrade to open it", path)
+		return meta, jsonfile.TooNew(path)
 	}
 	return meta, nil
 }

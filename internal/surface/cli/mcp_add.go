@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"bytes"
 	"cmp"
 	"encoding/json"
 	"errors"
@@ -15,6 +14,7 @@ import (
 
 	"github.com/rein/rein/internal/extension/mcp/config"
 	"github.com/rein/rein/internal/jsonc"
+	"github.com/rein/rein/internal/message"
 	"github.com/rein/rein/internal/setup"
 	"github.com/rein/rein/internal/state/settings"
 )
@@ -139,11 +139,7 @@ func (f *addFlags) entry(target string, args []string) (json.RawMessage, error) 
 	for _, arg := range args {
 		entry.Args = append(entry.Args, config.Word(arg))
 	}
-	var text bytes.Buffer
-	encoder := json.NewEncoder(&text)
-	encoder.SetEscapeHTML(false)
-	err := encoder.Encode(entry)
-	return bytes.TrimSpace(text.Bytes()), err
+	return message.Marshal(entry)
 }
 
 func pairs(words []string, separator string) (table map[string]config.Word, ok bool) {

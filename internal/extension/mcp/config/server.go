@@ -21,6 +21,7 @@ import (
 	"github.com/rein/rein/internal/environ"
 	"github.com/rein/rein/internal/extension"
 	"github.com/rein/rein/internal/jsonc"
+	"github.com/rein/rein/internal/message"
 )
 
 // The values of [Server.Type].
@@ -225,13 +226,11 @@ func Canonical(raw json.RawMessage) json.RawMessage {
 	decoder := json.NewDecoder(bytes.NewReader(raw))
 	decoder.UseNumber()
 	var value any
-	var out bytes.Buffer
-	encoder := json.NewEncoder(&out)
-	encoder.SetEscapeHTML(false)
-	if decoder.Decode(&value) != nil || encoder.Encode(value) != nil {
+	if decoder.Decode(&value) != nil {
 		return raw
 	}
-	return bytes.TrimSpace(out.Bytes())
+	canonical, _ := message.Marshal(value) // It came from JSON.
+	return canonical
 }
 
 // Fingerprint identifies a whole entry, however it is laid out.

@@ -4,13 +4,12 @@ import (
 	"bytes"
 	"encoding/json"
 	"errors"
-	"fmt"
 	"io/fs"
 	"slices"
 
-	"github.com/rein/rein/internal/atomicfile"
 	"github.com/rein/rein/internal/jsonc"
 	"github.com/rein/rein/internal/state/home"
+	"github.com/rein/rein/internal/state/jsonfile"
 )
 
 // format is the version of mcp.json.
@@ -47,19 +46,13 @@ type Project struct {
 // Path returns the store's file.
 func (s Store) Path() string { return s.Home.Own("mcp.json") }
 
+func (s Store) file() jsonfile.File {
+	return jsonfile.File{Path: s.Path(), LockDir: s.Home.Own("locks"), Version: format}
+}
+
 // Read returns the state, which is empty if there is no file.
-func (s Store) Read() (State, error) {
-	state := State{Version: format}
-	doc, err := jsonc.ReadFile(s.Path())
-	if errors.Is(err, fs.ErrNotExist) {
-		return state, nil
-	} else if err == nil {
-		err = doc.Decode(&state)
-	}
-	if state.Version > format {
-		err = fmt.Errorf("%s was written by a newer rein: upgrade", s.Path())
-	}
-	if err != nil {
+func (s Store) Read() (state State, err error) {
+	if err := s.file().Read(&state, &state.Version); err != nil {
 		return State{}, err
 	}
 	return state, nil
@@ -77,7 +70,7 @@ func (s Store) MayHoldSecrets() bool {
 // Update changes the user scope and a project's part, under a lock. The file is
 // the user's alone, since entries may hold keys.
 func (s Store) Update(project string, change func(user *Scope, project *Project)) error {
-	return atomicfile.Update(s.Path(), s.Home.Own("locks"), 0o600, func() ([]byte, error) {
+	return s.file().Update(func() (any, error) {
 		state, err := s.Read()
 		if err != nil {
 			return nil, err
@@ -88,12 +81,7 @@ func (s Store) Update(project string, change func(user *Scope, project *Project)
 		if len(part.Servers)+len(part.Masked)+len(part.Approved) == 0 && !part.Reset {
 			delete(state.Projects, project)
 		}
-		var out bytes.Buffer
-		encoder := json.NewEncoder(&out)
-		encoder.SetEscapeHTML(false)
-		encoder.SetIndent("", "  ")
-		err = encoder.Encode(state)
-		return out.Bytes(), err
+		return state, nil
 	})
 }
 

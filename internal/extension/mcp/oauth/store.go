@@ -2,17 +2,12 @@ package oauth
 
 import (
 	"crypto/sha256"
-	"encoding/json"
-	"errors"
 	"fmt"
-	"io/fs"
-	"os"
 	"time"
 
-	"github.com/rein/rein/internal/atomicfile"
 	"github.com/rein/rein/internal/extension/mcp/config"
-	"github.com/rein/rein/internal/jsonc"
 	"github.com/rein/rein/internal/state/home"
+	"github.com/rein/rein/internal/state/jsonfile"
 )
 
 // format is the version of mcp-tokens.json.
@@ -68,21 +63,13 @@ func key(s config.Server) string {
 // Path returns the store's file.
 func (s Store) Path() string { return s.Home.Own("mcp-tokens.json") }
 
-func (s Store) read() (file, error) {
-	stored := file{Version: format}
-	doc, err := jsonc.ReadFile(s.Path())
-	if err == nil {
-		err = doc.Decode(&stored)
-	}
-	_, unreadable := errors.AsType[*fs.PathError](err)
-	switch {
-	case errors.Is(err, fs.ErrNotExist):
-	case unreadable:
-		return file{}, fmt.Errorf("the stored tokens cannot be read: %w", err)
-	case stored.Version > format:
-		return file{}, fmt.Errorf("%s was written by a newer rein: upgrade", s.Path())
-	case err != nil: // The parser's own words could quote a token.
-		return file{}, fmt.Errorf("%s is damaged: mend its JSON, or delete it and sign in again", s.Path())
+func (s Store) file() jsonfile.File {
+	return jsonfile.File{Path: s.Path(), LockDir: s.Home.Own("locks"), Version: format, Secrets: "the stored tokens", Renew: "sign in again"}
+}
+
+func (s Store) read() (stored file, err error) {
+	if err := s.file().Read(&stored, &stored.Version); err != nil {
+		return file{}, err
 	}
 	if stored.Servers == nil {
 		stored.Servers = map[string]record{}
@@ -97,14 +84,9 @@ func (s Store) get(server config.Server) (record, error) {
 
 // update changes a record while no other goroutine or process can.
 func (s Store) update(server config.Server, change func(*record) error) error {
-	const private = 0o600
-	return atomicfile.Update(s.Path(), s.Home.Own("locks"), private, func() ([]byte, error) {
+	return s.file().Update(func() (any, error) {
 		stored, err := s.read()
 		if err != nil {
-			return nil, err
-		}
-		// The new file takes the old one's mode.
-		if err := os.Chmod(s.Path(), private); err != nil && !errors.Is(err, fs.ErrNotExist) {
 			return nil, err
 		}
 		r := stored.Servers[key(server)]
@@ -114,8 +96,7 @@ func (s Store) update(server config.Server, change func(*record) error) error {
 		if stored.Servers[key(server)] = r; r.isEmpty() {
 			delete(stored.Servers, key(server))
 		}
-		data, err := json.MarshalIndent(stored, "", "  ")
-		return append(data, '\n'), err
+		return stored, nil
 	})
 }
 
