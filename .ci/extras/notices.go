@@ -19,7 +19,7 @@ const program = "github.com/rein/rein/cmd/rein"
 
 // A linked package is what go list says of one.
 type linked struct {
-	Dir, Root  string
+	Dir        string
 	EmbedFiles []string
 	// Module is nil in the standard library.
 	Module *struct {
@@ -31,9 +31,13 @@ type linked struct {
 // writeNotices writes the licences and notices of all that is compiled into rein on
 // any system: the standard library, modules, and the files of others that rein embeds.
 func writeNotices(w io.Writer) error {
+	goRoot, err := exec.Command("go", "env", "GOROOT").Output()
+	if err != nil {
+		return err
+	}
 	files := map[string]string{} // By title.
 	for _, system := range []string{"linux", "darwin", "windows"} {
-		list := exec.Command("go", "list", "-deps", "-json=Dir,Root,EmbedFiles,Module", program)
+		list := exec.Command("go", "list", "-deps", "-json=Dir,EmbedFiles,Module", program)
 		list.Env, list.Stderr = append(os.Environ(), "GOOS="+system, "CGO_ENABLED=0"), os.Stderr
 		out, err := list.Output()
 		if err != nil {
@@ -44,7 +48,7 @@ func writeNotices(w io.Writer) error {
 			if err := packages.Decode(&p); err != nil {
 				return err
 			}
-			if err := p.addNotices(files); err != nil {
+			if err := p.addNotices(files, strings.TrimSpace(string(goRoot))); err != nil {
 				return err
 			}
 		}
@@ -65,8 +69,8 @@ var isNotice = regexp.MustCompile(`(?i)^((un)?licen[cs]e|copying|notice|patents)
 
 // addNotices looks in the folders of a package and of what it embeds, and in
 // those above them, up to the top of its module.
-func (p linked) addNotices(files map[string]string) error {
-	owner, top := "Go", p.Root
+func (p linked) addNotices(files map[string]string, goRoot string) error {
+	owner, top := "Go", goRoot
 	if p.Module != nil {
 		owner, top = strings.TrimSpace(p.Module.Path+" "+p.Module.Version), p.Module.Dir
 	}
