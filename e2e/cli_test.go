@@ -251,7 +251,7 @@ func TestDemoNeedsNothing(t *testing.T) {
 
 func TestHelpAndVersion(t *testing.T) {
 	w := newWorld(t)
-	if version := w.exec(nil, "-v").ok().stdout.String(); !regexp.MustCompile(`^\d+\.\d+\.\d+ `).MatchString(version) {
+	if version := w.exec(nil, "-v").ok().stdout.String(); !regexp.MustCompile(`^\d+\.\d+\.\d+(-\S+)? \(rein\)`).MatchString(version) {
 		t.Errorf("the version is %q", version)
 	}
 	for line := range strings.Lines(w.exec(nil, "--help").ok().stdout.String()) {

@@ -45,7 +45,7 @@ func NewEndpoint(baseURL, variable string, env environ.Env) (Endpoint, error) {
 		return Endpoint{}, err
 	}
 	client := &http.Client{Transport: transport, CheckRedirect: stayOnHost}
-	return Endpoint{BaseURL: baseURL, Header: http.Header{"User-Agent": {"rein/" + version.Number}}, HTTP: client}, nil
+	return Endpoint{BaseURL: baseURL, Header: http.Header{"User-Agent": {version.UserAgent()}}, HTTP: client}, nil
 }
 
 // NewTransport returns a way to a URL that honours the environment's proxies and extra certificates.

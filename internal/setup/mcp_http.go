@@ -64,7 +64,7 @@ func (s *Setup) mcpTransport() http.RoundTripper {
 		}
 		if request.UserAgent() == "" {
 			request = request.Clone(request.Context())
-			request.Header.Set("User-Agent", "rein/"+version.Number)
+			request.Header.Set("User-Agent", version.UserAgent())
 		}
 		return transport.RoundTrip(request)
 	})

@@ -104,7 +104,7 @@ func (w *worker) hello(ctx context.Context, in hello) (Place, error) {
 	defer w.mu.Unlock()
 	switch {
 	case in.Protocol != protocol:
-		return Place{}, fmt.Errorf("the worker is rein %s, which speaks protocol %d and not %d: install the same rein on both sides", version.Number, protocol, in.Protocol)
+		return Place{}, fmt.Errorf("the worker is rein %s, which speaks protocol %d and not %d: install the same rein on both sides", version.String(), protocol, in.Protocol)
 	case w.lock != nil || !fspath.IsName(in.ID) || in.Patience <= 0:
 		return Place{}, errOrder
 	case !fspath.IsName(in.Project):

@@ -133,7 +133,7 @@ func (c *client) initialize() {
 	ctx, cancel := context.WithTimeoutCause(c.alive, limit, fmt.Errorf("it did not start in %s: raise its startupTimeout, or check its args", limit))
 	defer cancel()
 	c.scan(ctx) // What changes from here on may have been read too early.
-	params := object{"processId": os.Getpid(), "clientInfo": object{"name": "rein", "version": version.Number},
+	params := object{"processId": os.Getpid(), "clientInfo": object{"name": "rein", "version": version.String()},
 		"rootUri": fspath.URI(c.folder), "rootPath": c.folder, "workspaceFolders": c.folders(), "capabilities": json.RawMessage(capabilities)}
 	if c.config.InitializationOptions != nil {
 		params["initializationOptions"] = c.config.InitializationOptions

@@ -108,7 +108,7 @@ func (l *link) close() {
 
 func (s *server) newClient(l *link) *sdk.Client {
 	changed := func() { s.hub.update(func() { s.announced++ }) }
-	client := sdk.NewClient(&sdk.Implementation{Name: "rein", Version: version.Number}, &sdk.ClientOptions{
+	client := sdk.NewClient(&sdk.Implementation{Name: "rein", Version: version.String()}, &sdk.ClientOptions{
 		Capabilities: &sdk.ClientCapabilities{
 			RootsV2:     &sdk.RootCapabilities{ListChanged: true}, //nolint:staticcheck // Servers of the earlier versions rely on roots.
 			Elicitation: &sdk.ElicitationCapabilities{Form: &sdk.FormElicitationCapabilities{}, URL: &sdk.URLElicitationCapabilities{}},

@@ -197,7 +197,7 @@ func (w *Writer) header(recordType string) header {
 
 // link returns the next link of the chain.
 func (w *Writer) link(recordType, id string) link {
-	l := link{header: w.header(recordType), UUID: id, ParentUUID: w.last, Version: version.Number, UserType: "external", Entrypoint: w.session.Entrypoint, Format: Format, Unwatched: w.session.NoCheckpoints}
+	l := link{header: w.header(recordType), UUID: id, ParentUUID: w.last, Version: version.String(), UserType: "external", Entrypoint: w.session.Entrypoint, Format: Format, Unwatched: w.session.NoCheckpoints}
 	l.IsSidechain, l.AgentID = w.session.AgentID != "", w.session.AgentID
 	l.Cwd, l.GitBranch = w.session.Place()
 	w.last = &id

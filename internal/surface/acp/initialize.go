@@ -26,7 +26,7 @@ func (s *server) initialize(_ request, p sdk.InitializeRequest) (sdk.InitializeR
 	}
 	return sdk.InitializeResponse{
 		ProtocolVersion: sdk.ProtocolVersionNumber,
-		AgentInfo:       &sdk.Implementation{Name: "rein", Version: version.Number},
+		AgentInfo:       &sdk.Implementation{Name: "rein", Version: version.String()},
 		AuthMethods:     methods,
 		AgentCapabilities: sdk.AgentCapabilities{
 			LoadSession:        true,

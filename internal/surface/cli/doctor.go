@@ -21,7 +21,7 @@ It sends the model one request of a few tokens.`,
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) (err error) {
 			out := cmd.OutOrStdout()
-			fmt.Fprintln(out, "rein "+version.Number)
+			fmt.Fprintln(out, "rein "+version.String()+version.Source())
 			setup.Diagnose(cmd.Context(), flags.resolve(cmd), model, func(check setup.Check) {
 				report.Printer{Out: out}.Check(check)
 				if check.Health == setup.Broken {

@@ -69,7 +69,7 @@ type Trial struct {
 }
 
 func newReport(model string, k int) *Report {
-	return &Report{Format: 1, Version: version.Number, Model: model, K: k}
+	return &Report{Format: 1, Version: version.String(), Model: model, K: k}
 }
 
 func (t *Trial) count(e rein.Event) {

@@ -78,7 +78,7 @@ func handlers() map[string]handler {
 		"reload_output_styles": func(c *c, _ arguments) (any, error) {
 			return object{"available_output_styles": c.session.OutputStyles()}, nil
 		},
-		"get_binary_version": func(*c, arguments) (any, error) { return object{"version": version.Number}, nil },
+		"get_binary_version": func(*c, arguments) (any, error) { return object{"version": version.String()}, nil },
 	}
 }
 

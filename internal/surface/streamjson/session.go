@@ -191,6 +191,6 @@ func (c *Conversation) introduction() object {
 	}
 	return object{"commands": c.commands(), "agents": agents, "models": c.models(), "account": object{"apiKeySource": status.KeySource},
 		"output_style": status.OutputStyle, "available_output_styles": c.session.OutputStyles(), "current_permission_mode": status.Mode,
-		"claude_code_version": version.Number, "pid": os.Getpid(), "session_state": c.state(),
+		"claude_code_version": version.String(), "pid": os.Getpid(), "session_state": c.state(),
 		"hooks_applied": true, "hook_on_failure_supported": true, "plugins_applied": true, "mcp_servers_applied": true}
 }

@@ -93,7 +93,7 @@ func (w *Translator) messages(e rein.Event) []any {
 		return w.system("init", object{"cwd": e.Dir, "model": e.Model, "permissionMode": e.Mode, "tools": listedTools(e.Tools), "apiKeySource": e.KeySource,
 			"mcp_servers": append([]rein.MCPServer{}, e.MCPServers...), "slash_commands": append(none, e.Commands...),
 			"skills": append(none, e.Skills...), "agents": agentNames(e), "plugins": plugins(e), "output_style": e.OutputStyle,
-			"claude_code_version": version.Number})
+			"claude_code_version": version.String()})
 	case rein.UserMessage:
 		// Programs expect the model's reply first, not what rein told the model.
 		if e.Injected && !slices.ContainsFunc(e.Blocks, message.IsReminder) {

@@ -16,7 +16,7 @@ import (
 
 // start asks what has to be asked, and opens the first session.
 func (a *app) start(ctx context.Context) error {
-	a.add(feed.Banner("rein "+version.Number, a.shorten(a.loaded.Root)))
+	a.add(feed.Banner("rein "+version.String(), a.shorten(a.loaded.Root)))
 	for _, text := range a.config.Notices {
 		a.add(feed.Warning(text))
 	}

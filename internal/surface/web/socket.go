@@ -32,7 +32,7 @@ type order struct {
 }
 
 func (s *Server) introduce(to devices.Device) object {
-	return object{"protocol": protocol, "version": version.Number, "folders": s.config.Folders, "device": describeDevice(to)}
+	return object{"protocol": protocol, "version": version.String(), "folders": s.config.Folders, "device": describeDevice(to)}
 }
 
 func (s *Server) openSocket(call *call) (any, error) {

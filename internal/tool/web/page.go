@@ -39,7 +39,7 @@ func (t *Tools) get(ctx context.Context, u *url.URL) (*page, error) {
 	if err != nil {
 		return nil, err
 	}
-	request.Header = http.Header{"Accept": {"text/markdown, text/html, */*"}, "User-Agent": {"rein/" + version.Number}}
+	request.Header = http.Header{"Accept": {"text/markdown, text/html, */*"}, "User-Agent": {version.UserAgent()}}
 	response, err := t.roundTrip(request)
 	if err != nil {
 		return nil, err

@@ -47,7 +47,7 @@ func Asked(ctx context.Context) *Toolbox {
 
 // Serve answers one client, until it leaves or ctx ends.
 func (b *Toolbox) Serve(ctx context.Context, transport sdk.Transport) error {
-	server := sdk.NewServer(&sdk.Implementation{Name: "rein", Version: version.Number}, nil)
+	server := sdk.NewServer(&sdk.Implementation{Name: "rein", Version: version.String()}, nil)
 	for _, spec := range b.Specs {
 		if !slices.Contains(ToolNames(), spec.Name) {
 			continue

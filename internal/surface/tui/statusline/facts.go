@@ -39,7 +39,7 @@ func (f Facts) encode() ([]byte, error) {
 		"session_id":      f.SessionID,
 		"transcript_path": f.Transcript,
 		"cwd":             f.Dir,
-		"version":         version.Number,
+		"version":         version.String(),
 		"permission_mode": f.Mode,
 		"model":           object{"id": f.Model, "display_name": f.Model},
 		"workspace":       object{"current_dir": f.Dir, "project_dir": f.Root, "added_dirs": append([]string{}, f.AddedDirs...)},
