@@ -47,7 +47,7 @@ func commandsBelow(parent *cobra.Command, options []cli.Flag) (all []command) {
 func describe(cmd *cobra.Command, options []cli.Flag) command {
 	c := command{Usage: cmd.UseLine(), Description: cmd.Long, Example: regexp.MustCompile(`(?m)^  `).ReplaceAllString(cmd.Example, "")}
 	if cmd.Short != "" && !strings.HasPrefix(cmd.Long, cmd.Short) {
-		c.Description = strings.TrimSpace(cmd.Short + ".\n" + cmd.Long)
+		c.Description = strings.TrimSpace(cmd.Short + ".\n\n" + cmd.Long)
 	}
 	for _, flag := range cli.Flags(cmd) {
 		if slices.Contains(options, flag) {
