@@ -4,7 +4,7 @@ project_name: rein
 
 before:
   hooks:
-    - go run ./.ci/extras .extras {{ .Version }} {{ slice .CommitDate 0 10 }}
+    - go run ./internal/surface/cli/extras .extras {{ .Version }} {{ slice .CommitDate 0 10 }}
 
 builds:
   - main: ./cmd/rein

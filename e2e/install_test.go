@@ -82,3 +82,13 @@ func TestAnInstalledModuleHasEveryFile(t *testing.T) {
 	}
 	contains(t, files(unpacked), strings.Split(files(".."), "\n")...)
 }
+
+func TestTheWorkflowsAreValid(t *testing.T) {
+	t.Parallel()
+	if _, err := exec.LookPath("actionlint"); err != nil {
+		t.Skip("actionlint is not installed")
+	}
+	if out, err := exec.Command("actionlint", "../.github/workflows/ci.yml", "../.github/workflows/release.yml").CombinedOutput(); err != nil {
+		t.Errorf("%v\n%s", err, out)
+	}
+}

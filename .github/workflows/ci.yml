@@ -35,6 +35,8 @@ jobs:
           key: rein-ci-${{ runner.os }}-${{ runner.arch }}-${{ hashFiles('.ci/run', 'go.mod') }}
       - name: Allow user namespaces, which the sandbox and the peers need
         run: sudo sysctl -w kernel.apparmor_restrict_unprivileged_userns=0
+      - name: Take Chrome for Chromium, which Ubuntu packages only as a snap
+        run: command -v chromium || sudo ln -s "$(command -v google-chrome)" /usr/local/bin/chromium
       - run: .ci/run
       - name: Check the release's configuration
         uses: goreleaser/goreleaser-action@v6

@@ -15,7 +15,7 @@ import (
 
 func main() {
 	if len(os.Args) != 4 {
-		fmt.Fprintln(os.Stderr, "usage: go run ./.ci/extras FOLDER VERSION DATE")
+		fmt.Fprintln(os.Stderr, "usage: go run ./internal/surface/cli/extras FOLDER VERSION DATE")
 		os.Exit(2)
 	}
 	if err := writeAll(os.Args[1], os.Args[2], os.Args[3]); err != nil {
