@@ -18,6 +18,7 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"github.com/rein/rein/internal/bounded"
 	"github.com/rein/rein/internal/environ"
 	"github.com/rein/rein/internal/extension/mcp/config"
 	"github.com/rein/rein/internal/proc"
@@ -114,20 +115,15 @@ func (p *program) Read(context.Context) (jsonrpc.Message, error) {
 	}
 }
 
-// readLine does without a Scanner, which would search a long line anew after each read.
-func (p *program) readLine() (line []byte, _ error) {
-	for {
-		piece, err := p.lines.ReadSlice('\n')
-		switch line = append(line, piece...); {
-		case len(line) > maxMessageBytes:
-			return nil, fmt.Errorf("it sent a message of more than %d MB", maxMessageBytes>>20)
-		case errors.Is(err, bufio.ErrBufferFull):
-		case len(line) > 0:
-			return bytes.TrimSpace(line), nil
-		default:
-			return nil, p.exit()
-		}
+func (p *program) readLine() ([]byte, error) {
+	line, err := bounded.Line(nil, p.lines, maxMessageBytes)
+	switch {
+	case errors.Is(err, bounded.ErrTooLong):
+		return nil, fmt.Errorf("it sent a message of more than %d MB", maxMessageBytes>>20)
+	case err != nil && len(line) == 0:
+		return nil, p.exit()
 	}
+	return bytes.TrimSpace(line), nil
 }
 
 // decodeLine returns the message that ends a line, if one does, and the rest of the line.

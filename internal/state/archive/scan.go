@@ -17,6 +17,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"github.com/rein/rein/internal/bounded"
 	"github.com/rein/rein/internal/state/transcript"
 )
 
@@ -39,10 +40,14 @@ func scan(ctx context.Context, path string, visit func(transcript.Record)) (noti
 	var line []byte
 	var damaged, firstDamaged int
 	for number := 1; err == nil && ctx.Err() == nil; number++ {
-		line, err = readLine(reader, line[:0])
+		line, err = bounded.Line(line[:0], reader, maxLineBytes)
+		isWhole := !errors.Is(err, bounded.ErrTooLong)
+		if !isWhole {
+			err = bounded.SkipLine(reader)
+		}
 		switch data := bytes.Trim(line, "\x00\ufeff \t\r\n"); {
 		case len(data) == 0:
-		case len(line) <= maxLineBytes && data[0] == '{' && gjson.ValidBytes(data):
+		case isWhole && data[0] == '{' && gjson.ValidBytes(data):
 			record := gjson.ParseBytes(data)
 			visit(transcript.Record{Type: record.Get("type").Str, Line: number, Result: record})
 		default:
@@ -58,19 +63,6 @@ func scan(ctx context.Context, path string, visit func(transcript.Record)) (noti
 		notices = append(notices, fmt.Sprintf("The end of a file was left out: %v.", err))
 	}
 	return notices
-}
-
-// readLine appends the next line to line, or enough of it to show that it is too long.
-func readLine(reader *bufio.Reader, line []byte) ([]byte, error) {
-	for {
-		piece, err := reader.ReadSlice('\n')
-		if len(line) <= maxLineBytes {
-			line = append(line, piece...)
-		}
-		if !errors.Is(err, bufio.ErrBufferFull) {
-			return line, err
-		}
-	}
 }
 
 // sideFolder returns the folder beside a transcript.

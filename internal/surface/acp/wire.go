@@ -13,6 +13,8 @@ import (
 
 	sdk "github.com/coder/acp-go-sdk"
 	"github.com/tidwall/gjson"
+
+	"github.com/rein/rein/internal/bounded"
 )
 
 // maxLineBytes leaves room for the line's end within the SDK's own limit.
@@ -81,16 +83,10 @@ func (in *input) Read(p []byte) (int, error) {
 // readLine returns only the start of a line that is too long.
 func (in *input) readLine() (line []byte, isWhole bool, err error) {
 	in.number++
-	for isWhole = true; ; {
-		part, err := in.lines.ReadSlice('\n')
-		part = bytes.TrimSuffix(part, []byte("\n"))
-		if isWhole = isWhole && len(line)+len(part) <= maxLineBytes; isWhole {
-			line = append(line, part...)
-		}
-		if !errors.Is(err, bufio.ErrBufferFull) {
-			return line, isWhole, err
-		}
+	if line, err = bounded.Line(nil, in.lines, maxLineBytes); errors.Is(err, bounded.ErrTooLong) {
+		return line, false, bounded.SkipLine(in.lines)
 	}
+	return line, true, err
 }
 
 // admit passes a line on, or answers it with an error.
