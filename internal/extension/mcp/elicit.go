@@ -39,7 +39,7 @@ const (
 
 // elicit gets an answer from the hooks, or else from the user.
 func (s *server) elicit(ctx context.Context, params *sdk.ElicitParams) *sdk.ElicitResult {
-	e := elicitation{server: s.entry.Name, message: clip(params.Message, maxProseBytes), mode: cmp.Or(params.Mode, "form"), url: params.URL, id: params.ElicitationID}
+	e := elicitation{server: s.entry.Name, message: excerpt(params.Message, maxProseBytes), mode: cmp.Or(params.Mode, "form"), url: params.URL, id: params.ElicitationID}
 	fields := map[string]any{"message": e.message, "url": e.url}
 	if params.RequestedSchema != nil {
 		e.schema, _ = json.Marshal(params.RequestedSchema) // It was JSON.
@@ -132,7 +132,7 @@ func (e elicitation) opening() event.Choice {
 	text := fmt.Sprintf("The MCP server %s asks: %s", e.server, e.message)
 	yes := event.Option{Label: "Accept", Description: "Your answers go to the server"}
 	if e.mode == "url" {
-		text += "\nIt wants you to open this address, which rein does not do for you:\n" + clip(e.url, 8000)
+		text += "\nIt wants you to open this address, which rein does not do for you:\n" + excerpt(e.url, 8000)
 		yes.Description = "Tell the server that you will open it"
 	}
 	return event.Choice{Question: plain.Text(text), Header: plain.Line(e.server, 30), Options: []event.Option{yes, {Label: "Decline"}}}

@@ -100,10 +100,10 @@ func optionsOf(property *jsonschema.Schema) (options []option) {
 func (f field) choice() event.Choice {
 	text := f.name // It keeps the questions of a form apart.
 	if title := f.schema.Title; title != "" && title != f.name {
-		text = fmt.Sprintf("%s (%s)", clip(title, 200), f.name)
+		text = fmt.Sprintf("%s (%s)", excerpt(title, 200), f.name)
 	}
 	if f.schema.Description != "" {
-		text += ": " + clip(f.schema.Description, 500)
+		text += ": " + excerpt(f.schema.Description, 500)
 	}
 	if f.schema.Default != nil {
 		text += fmt.Sprintf(" [default: %.100s]", f.schema.Default)

@@ -43,8 +43,8 @@ func (t listedTool) tokens() int {
 func (s *server) list(ctx context.Context, session *sdk.ClientSession) (listing, error) {
 	hello := session.InitializeResult()
 	can, info := cmp.Or(hello.Capabilities, &sdk.ServerCapabilities{}), cmp.Or(hello.ServerInfo, &sdk.Implementation{})
-	l := listing{product: clip(info.Name, 100), version: clip(info.Version, 100), hasResources: can.Resources != nil,
-		instructions: clip(strings.TrimSpace(hello.Instructions), maxProseBytes)}
+	l := listing{product: excerpt(info.Name, 100), version: excerpt(info.Version, 100), hasResources: can.Resources != nil,
+		instructions: excerpt(strings.TrimSpace(hello.Instructions), maxProseBytes)}
 	if can.Tools != nil {
 		tools, err := pages(func(cursor string) ([]*sdk.Tool, string, error) {
 			page, err := session.ListTools(ctx, &sdk.ListToolsParams{Cursor: cursor})
@@ -96,7 +96,7 @@ func (s *server) addTools(l *listing, tools []*sdk.Tool) {
 			continue
 		}
 		l.tools = append(l.tools, listedTool{original: t.Name, name: names[t.Name], schema: fitted, renamed: renamed,
-			description: clip(cmp.Or(strings.TrimSpace(t.Description), t.Title, t.Name), maxProseBytes),
+			description: excerpt(cmp.Or(strings.TrimSpace(t.Description), t.Title, t.Name), maxProseBytes),
 			readOnly:    t.Annotations != nil && t.Annotations.ReadOnlyHint,
 			upFront:     s.entry.AlwaysLoad || t.Meta["anthropic/alwaysLoad"] == true})
 	}

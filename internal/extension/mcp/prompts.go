@@ -26,7 +26,7 @@ type Prompt struct {
 func (s *server) addPrompts(l *listing, prompts []*sdk.Prompt) {
 	taken := map[string]bool{}
 	for _, p := range prompts {
-		prompt := Prompt{Command: s.names.prefix + plainName(clip(p.Name, 200)), Summary: plain.Line(p.Description, 200), server: s, original: p.Name}
+		prompt := Prompt{Command: s.names.prefix + plainName(excerpt(p.Name, 200)), Summary: plain.Line(p.Description, 200), server: s, original: p.Name}
 		if taken[prompt.Command] {
 			l.problems = append(l.problems, fmt.Sprintf("the prompt %.80q is left out, since another is /%s too", p.Name, prompt.Command))
 			continue

@@ -142,7 +142,7 @@ func (s *server) progress(report *sdk.ProgressNotificationParams) {
 	defer s.hub.mu.Unlock()
 	for _, r := range s.requests {
 		if token, _ := report.ProgressToken.(string); token == r.token {
-			r.progress = strings.TrimSpace(text + " " + clip(report.Message, 1000))
+			r.progress = strings.TrimSpace(text + " " + excerpt(report.Message, 1000))
 		}
 	}
 }

@@ -105,10 +105,10 @@ func (s *server) resources(ctx context.Context, callID string) (list []listedRes
 			return page.ResourceTemplates, page.NextCursor, nil
 		})
 		for _, one := range resources {
-			list = append(list, listedResource{Name: one.Name, URI: one.URI, Description: clip(one.Description, 300), MediaType: one.MIMEType, Server: name})
+			list = append(list, listedResource{Name: one.Name, URI: one.URI, Description: excerpt(one.Description, 300), MediaType: one.MIMEType, Server: name})
 		}
 		for _, one := range templates {
-			list = append(list, listedResource{Name: one.Name, Template: one.URITemplate, Description: clip(one.Description, 300), MediaType: one.MIMEType, Server: name})
+			list = append(list, listedResource{Name: one.Name, Template: one.URITemplate, Description: excerpt(one.Description, 300), MediaType: one.MIMEType, Server: name})
 		}
 		return errors.Join(resourcesErr, templatesErr)
 	})

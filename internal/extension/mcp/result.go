@@ -174,6 +174,6 @@ func (r *rendering) finish() []message.Block {
 	if path, err := r.host.save(".txt", []byte(text)); err == nil {
 		rest = "The whole is saved in " + path + "."
 	}
-	cut := fmt.Sprintf("%s\n[Truncated: these are the first %d of %d bytes (MAX_MCP_OUTPUT_TOKENS). %s]", clip(text, limit), limit, len(text), rest)
+	cut := fmt.Sprintf("%s\n[Truncated: these are the first %d of %d bytes (MAX_MCP_OUTPUT_TOKENS). %s]", excerpt(text, limit), limit, len(text), rest)
 	return append([]message.Block{message.Text(cut)}, slices.DeleteFunc(r.blocks, func(b message.Block) bool { return !isMedia(b) })...)
 }

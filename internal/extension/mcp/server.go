@@ -13,6 +13,7 @@ import (
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"github.com/rein/rein/internal/clip"
 	"github.com/rein/rein/internal/extension/mcp/config"
 	"github.com/rein/rein/internal/extension/mcp/oauth"
 )
@@ -219,7 +220,7 @@ func (s *server) discreet(err error) error {
 			}
 		}
 	}
-	return reworded{clip(text, maxProseBytes), err}
+	return reworded{excerpt(text, maxProseBytes), err}
 }
 
 // A reworded error has the identity of its cause, and other words.
@@ -238,10 +239,10 @@ func pause(ctx context.Context, d time.Duration) {
 	}
 }
 
-// clip returns at most about so many bytes of a text, as valid UTF-8.
-func clip(text string, bytes int) string {
-	if len(text) <= bytes {
-		return strings.ToValidUTF8(text, "\uFFFD")
+// excerpt returns a server's text as valid UTF-8, with an ellipsis for all after so many bytes.
+func excerpt(text string, bytes int) string {
+	if len(text) > bytes {
+		text = clip.Head(text, bytes) + "…"
 	}
-	return strings.ToValidUTF8(text[:bytes], "") + "…"
+	return strings.ToValidUTF8(text, "\uFFFD")
 }

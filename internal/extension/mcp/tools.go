@@ -61,7 +61,7 @@ func summary(input json.RawMessage) string {
 	if string(input) == "{}" {
 		return ""
 	}
-	return plain.Line(clip(string(input), 1000), 200)
+	return plain.Line(excerpt(string(input), 1000), 200)
 }
 
 func (s *server) call(ctx context.Context, callID, name string, input json.RawMessage) (result *sdk.CallToolResult, err error) {
@@ -130,7 +130,7 @@ func (h *Hub) Call(ctx context.Context, server, name string, input json.RawMessa
 		texts = structured(result)
 	}
 	if result.IsError {
-		return "", errors.New(clip(message.TextOf(texts), maxProseBytes))
+		return "", errors.New(excerpt(message.TextOf(texts), maxProseBytes))
 	}
 	return message.TextOf(texts), nil
 }

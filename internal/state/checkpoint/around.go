@@ -51,22 +51,7 @@ func (s *Store) AroundFile(ctx context.Context, callID, path string, run func())
 	return s.around(ctx, &window{role: edit, call: callID, named: []string{path}}, run)
 }
 
-// AroundCommand records what run does to the working folders and to the named
-// absolute paths, which may be folders, ignored, or elsewhere. It calls run
-// exactly once, even if no checkpoint can be taken.
-func (s *Store) AroundCommand(ctx context.Context, callID string, named []string, run func()) Outcome {
-	return s.In(nil).AroundCommand(ctx, callID, named, run)
-}
-
-// Background watches the working folders and the named paths for a job until
-// done is called. What changes between calls in that time is recorded as
-// uncertain. To miss nothing, call it inside the run of the command that starts
-// the job.
-func (s *Store) Background(ctx context.Context, callID string, named ...string) (done func() Outcome) {
-	return s.In(nil).Background(ctx, callID, named...)
-}
-
-// A View is the store for an agent that has other working folders than the session.
+// A View is the store for one agent, whose working folders may not be the session's.
 type View struct {
 	store   *Store
 	folders []string
@@ -75,12 +60,17 @@ type View struct {
 // In returns a view with those working folders. Nil stands for the store's own.
 func (s *Store) In(folders []string) View { return View{s, folders} }
 
-// AroundCommand is [Store.AroundCommand] in the view's folders.
+// AroundCommand records what run does to the working folders and to the named
+// absolute paths, which may be folders, ignored, or elsewhere. It calls run
+// exactly once, even if no checkpoint can be taken.
 func (v View) AroundCommand(ctx context.Context, callID string, named []string, run func()) Outcome {
 	return v.store.around(ctx, &window{role: command, call: callID, named: named, folders: v.folders}, run)
 }
 
-// Background is [Store.Background] in the view's folders.
+// Background watches the working folders and the named paths for a job until
+// done is called. What changes between calls in that time is recorded as
+// uncertain. To miss nothing, call it inside the run of the command that starts
+// the job.
 func (v View) Background(ctx context.Context, callID string, named ...string) (done func() Outcome) {
 	return v.store.watch(ctx, &window{role: job, call: callID, named: named, folders: v.folders})
 }

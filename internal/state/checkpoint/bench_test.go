@@ -25,7 +25,7 @@ func median(times []float64) float64 { return slices.Sorted(slices.Values(times)
 func (w *world) change(i int) func() {
 	return func() {
 		write := func() { must(w.t, os.WriteFile(w.at("src/net/http/server.go"), fmt.Append(nil, i), 0o644)) }
-		if outcome := w.AroundCommand(w.t.Context(), "call", nil, write); len(outcome.Changes) != 1 {
+		if outcome := w.In(nil).AroundCommand(w.t.Context(), "call", nil, write); len(outcome.Changes) != 1 {
 			w.t.Fatalf("the outcome is %+v", outcome)
 		}
 	}
@@ -86,8 +86,8 @@ func BenchmarkTinyProject(b *testing.B) {
 		name string
 		call func()
 	}{
-		{"command without changes", func() { w.AroundCommand(b.Context(), "call", nil, func() {}) }},
-		{"command", func() { w.AroundCommand(b.Context(), "call", nil, write) }},
+		{"command without changes", func() { w.In(nil).AroundCommand(b.Context(), "call", nil, func() {}) }},
+		{"command", func() { w.In(nil).AroundCommand(b.Context(), "call", nil, write) }},
 		{"edit", func() { w.AroundFile(b.Context(), "call", w.at("src/a"), write) }},
 	} {
 		b.Run(bench.name, func(b *testing.B) {

@@ -142,7 +142,7 @@ func TestBackgroundJob(t *testing.T) {
 	w := newWorld(t)
 	w.Mark("p")
 	var done func() Outcome
-	w.AroundCommand(t.Context(), "start", nil, func() { done = w.Background(t.Context(), "start") })
+	w.In(nil).AroundCommand(t.Context(), "start", nil, func() { done = w.In(nil).Background(t.Context(), "start") })
 	w.sh("echo 1 >between")
 	w.edit("edited", "1")
 	w.agent("echo 1 >command")
@@ -162,7 +162,7 @@ func TestOverlappingCalls(t *testing.T) {
 	before := w.tree()
 	w.Mark("p")
 	w.Warm(t.Context())
-	outer := w.AroundCommand(t.Context(), "outer", nil, func() {
+	outer := w.In(nil).AroundCommand(t.Context(), "outer", nil, func() {
 		w.sh("echo 1 >shared")
 		w.edit("shared", "2")
 		w.sh("echo 3 >shared")
@@ -185,7 +185,7 @@ func TestOverlappingCalls(t *testing.T) {
 				if (i+worker)%2 == 0 {
 					w.AroundFile(t.Context(), "edit", path, write)
 				} else {
-					w.AroundCommand(t.Context(), "command", nil, write)
+					w.In(nil).AroundCommand(t.Context(), "command", nil, write)
 				}
 			}
 		})
@@ -200,9 +200,9 @@ func TestInterruptedCallIsRecorded(t *testing.T) {
 	w.sh("echo 1 >a")
 	w.Mark("p")
 	ctx, cancel := context.WithCancel(t.Context())
-	w.AroundCommand(ctx, "call", nil, func() { w.sh("rm a"); cancel() })
+	w.In(nil).AroundCommand(ctx, "call", nil, func() { w.sh("rm a"); cancel() })
 	ran := false
-	if outcome := w.AroundCommand(ctx, "call", nil, func() { ran = true }); !ran || len(outcome.Notices) > 0 {
+	if outcome := w.In(nil).AroundCommand(ctx, "call", nil, func() { ran = true }); !ran || len(outcome.Notices) > 0 {
 		t.Errorf("after the interrupt, ran is %v and the outcome %+v", ran, outcome)
 	}
 	w.rewind("p")

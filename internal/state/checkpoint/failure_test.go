@@ -47,7 +47,7 @@ func TestKilledDuringACommand(t *testing.T) {
 func TestCallInAnotherProcessIsNotTakenForKilled(t *testing.T) {
 	w := newWorld(t)
 	w.Mark("p")
-	w.AroundCommand(t.Context(), "call", nil, func() {
+	w.In(nil).AroundCommand(t.Context(), "call", nil, func() {
 		w.sh("touch a")
 		w.wantPlan(worldAt(t, w.top).preview("p"))
 	})

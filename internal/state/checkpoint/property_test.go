@@ -73,7 +73,7 @@ func (v vandal) call() {
 	for range v.IntN(3) {
 		named = append(named, v.path())
 	}
-	v.AroundCommand(v.t.Context(), "command", named, func() {
+	v.In(nil).AroundCommand(v.t.Context(), "command", named, func() {
 		for range 1 + v.IntN(4) {
 			v.shell()
 		}

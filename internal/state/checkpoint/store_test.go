@@ -68,7 +68,7 @@ func contentIsStoredOnceAndCollected(t *testing.T, w *world) {
 	w.rewind("p")
 	w.wantOutput("cat a c", "shared-text private-text")
 
-	other.AroundCommand(t.Context(), "call", nil, func() {
+	other.In(nil).AroundCommand(t.Context(), "call", nil, func() {
 		other.sh("rm a")
 		must(t, w.Remove(t.Context(), "fork"))
 	})
@@ -122,7 +122,7 @@ func sessionsAndCollectionAtOnce(t *testing.T, w *world) {
 		running.Go(func() {
 			for i := range 10 {
 				s.Mark(fmt.Sprint(i))
-				s.AroundCommand(t.Context(), "call", nil, func() { _ = os.WriteFile(s.at("a"), fmt.Append(nil, i), 0o644) })
+				s.In(nil).AroundCommand(t.Context(), "call", nil, func() { _ = os.WriteFile(s.at("a"), fmt.Append(nil, i), 0o644) })
 			}
 		})
 	}
@@ -219,7 +219,7 @@ func TestASharedIndexOutlivesTheStoreThatOpenedIt(t *testing.T) {
 	first := w.other("first")
 	first.agent("true")
 	w.Mark("p")
-	w.AroundCommand(t.Context(), "call", nil, func() {
+	w.In(nil).AroundCommand(t.Context(), "call", nil, func() {
 		must(t, first.Close())
 		w.sh("echo after >a")
 	})

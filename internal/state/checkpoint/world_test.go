@@ -90,7 +90,7 @@ func (w *world) agent(script string, named ...string) Outcome {
 	for _, name := range named {
 		paths = append(paths, w.at(name))
 	}
-	return w.AroundCommand(w.t.Context(), "call", paths, func() { w.sh(script) })
+	return w.In(nil).AroundCommand(w.t.Context(), "call", paths, func() { w.sh(script) })
 }
 
 // edit writes a file as the editing tools do.

@@ -2,7 +2,6 @@ package settings
 
 import (
 	"encoding/json"
-	"fmt"
 	"strings"
 )
 
@@ -46,24 +45,6 @@ func (s spec) schema() object {
 		schema["enum"] = s.choices
 	}
 	return schema
-}
-
-// Reference returns the table of settings for the manual, in Markdown.
-func Reference() string {
-	kinds := map[kind]string{boolean: "boolean", text: "string", count: "integer", amount: "number", list: "list", wholeList: "list, whole", table: "object", records: "list",
-		members: "object", verbatim: "JSON"}
-	reaches := map[reach]string{trusted: "if trusted", anyFile: "yes", anyIfTrue: "`true`; else if trusted", anyIfFalse: "`false`; else if trusted",
-		lock: "yes", notProject: "no", managedOnly: "no, managed only"}
-	var b strings.Builder
-	b.WriteString("| Key | Type | From a project? | Meaning |\n|---|---|---|---|\n")
-	for _, s := range specs() {
-		kind := kinds[s.kind]
-		if s.choices != nil {
-			kind = "`" + strings.Join(s.choices, "` `") + "`"
-		}
-		fmt.Fprintf(&b, "| `%s` | %s | %s | %s |\n", s.key, kind, reaches[s.reach], strings.NewReplacer("*", `\*`, "$", `\$`).Replace(s.doc))
-	}
-	return b.String()
 }
 
 // A Description says what a setting does, and lists its values if it has only a few.

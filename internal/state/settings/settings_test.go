@@ -185,7 +185,7 @@ func TestThePublishedSchemaAndReferenceAreCurrent(t *testing.T) {
 	}
 	page, _ := os.ReadFile("../../../docs/settings.md")
 	intro, _, _ := strings.Cut(string(page), "| Key | Type |")
-	for path, want := range map[string]string{"../../../docs/settings.schema.json": string(schema), "../../../docs/settings.md": intro + Reference()} {
+	for path, want := range map[string]string{"../../../docs/settings.schema.json": string(schema), "../../../docs/settings.md": intro + reference()} {
 		if os.Getenv("UPDATE") != "" {
 			if err := os.WriteFile(path, []byte(want), 0o644); err != nil {
 				t.Fatal(err)
@@ -257,4 +257,22 @@ func TestAnUntrustedProjectMayChoosePlanMode(t *testing.T) {
 			t.Errorf("%s: got %+v, %v", mode, s, err)
 		}
 	}
+}
+
+// reference returns the table of settings for the manual, in Markdown.
+func reference() string {
+	kinds := map[kind]string{boolean: "boolean", text: "string", count: "integer", amount: "number", list: "list", wholeList: "list, whole", table: "object", records: "list",
+		members: "object", verbatim: "JSON"}
+	reaches := map[reach]string{trusted: "if trusted", anyFile: "yes", anyIfTrue: "`true`; else if trusted", anyIfFalse: "`false`; else if trusted",
+		lock: "yes", notProject: "no", managedOnly: "no, managed only"}
+	var b strings.Builder
+	b.WriteString("| Key | Type | From a project? | Meaning |\n|---|---|---|---|\n")
+	for _, s := range specs() {
+		kind := kinds[s.kind]
+		if s.choices != nil {
+			kind = "`" + strings.Join(s.choices, "` `") + "`"
+		}
+		fmt.Fprintf(&b, "| `%s` | %s | %s | %s |\n", s.key, kind, reaches[s.reach], strings.NewReplacer("*", `\*`, "$", `\$`).Replace(s.doc))
+	}
+	return b.String()
 }

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/rein/rein/internal/clip"
 	"github.com/rein/rein/internal/plain"
 )
 
@@ -35,5 +36,5 @@ func excerpt(text string) string {
 		return text
 	}
 	const half = maxShownBytes / 2
-	return strings.ToValidUTF8(fmt.Sprintf("%s\n[%d bytes are not shown]\n%s", text[:half], len(text)-maxShownBytes, text[len(text)-half:]), "")
+	return fmt.Sprintf("%s\n[%d bytes are not shown]\n%s", clip.Head(text, half), len(text)-maxShownBytes, clip.Tail(text, half))
 }

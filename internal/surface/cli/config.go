@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"encoding/json"
 	"fmt"
 	"io"
 	"os"
@@ -12,6 +11,7 @@ import (
 	"github.com/rein/rein/internal/plain"
 	"github.com/rein/rein/internal/setup"
 	"github.com/rein/rein/internal/setup/report"
+	"github.com/rein/rein/internal/state/jsonfile"
 	"github.com/rein/rein/internal/state/settings"
 )
 
@@ -96,8 +96,9 @@ func editCommand(use, short string, scope settings.Scope, args cobra.PositionalA
 }
 
 func printJSON(out io.Writer, v any) error {
-	encoder := json.NewEncoder(out)
-	encoder.SetEscapeHTML(false)
-	encoder.SetIndent("", "  ")
-	return encoder.Encode(v)
+	data, err := jsonfile.Encode(v)
+	if err == nil {
+		_, err = out.Write(data)
+	}
+	return err
 }

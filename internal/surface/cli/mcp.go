@@ -67,8 +67,7 @@ func serverCommand(verb, short string, run func(*cobra.Command, *setup.Setup, co
 
 // sayLine prints one line, whatever its arguments hold.
 func sayLine(out io.Writer, format string, args ...any) {
-	const widest = 2000
-	fmt.Fprintln(out, plain.Line(fmt.Sprintf(format, args...), widest))
+	fmt.Fprintln(out, plain.Line(fmt.Sprintf(format, args...), wholeLine))
 }
 
 func listServers(cmd *cobra.Command, loaded *setup.Setup, _ []string) error {

@@ -12,7 +12,6 @@ import (
 
 	"github.com/rein/rein/internal/extension/plugin"
 	"github.com/rein/rein/internal/extension/plugin/install"
-	"github.com/rein/rein/internal/plain"
 	"github.com/rein/rein/internal/setup"
 	"github.com/rein/rein/internal/setup/report"
 	"github.com/rein/rein/internal/state/settings"
@@ -109,10 +108,7 @@ func (p pluginCommand) listed() pluginCommand {
 }
 
 // say prints one line, whatever its arguments hold.
-func (c *pluginCall) say(format string, args ...any) {
-	const cells = 2000
-	fmt.Fprintln(c.out, plain.Line(fmt.Sprintf(format, args...), cells))
-}
+func (c *pluginCall) say(format string, args ...any) { sayLine(c.out, format, args...) }
 
 func (c *pluginCall) uninstall(args []string) error {
 	id, err := c.Uninstall(args[0], settings.Scope(c.scope), c.keepData)

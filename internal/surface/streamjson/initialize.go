@@ -14,6 +14,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/rein/rein"
+	"github.com/rein/rein/internal/clip"
 )
 
 // cacheMark is what the SDKs put between the parts of a system prompt that are cached apart.
@@ -171,5 +172,5 @@ func jsonText(v any) string {
 // clipped shortens a title to what a session's name may be.
 func clipped(title string) string {
 	const maxBytes = 200
-	return strings.ToValidUTF8(title[:min(len(title), maxBytes)], "")
+	return clip.Head(title, maxBytes)
 }

@@ -153,6 +153,6 @@ func abridge(text string, limit int) string {
 	if len(text) <= limit {
 		return text
 	}
-	head, tail := clip.Head(text, limit/2), text[len(clip.Head(text, len(text)-limit/2)):]
+	head, tail := clip.Head(text, limit/2), clip.Tail(text, limit/2)
 	return fmt.Sprintf("%s\n[%d bytes left out]\n%s", head, len(text)-len(head)-len(tail), tail)
 }
