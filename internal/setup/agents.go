@@ -31,7 +31,7 @@ func (s *Setup) GivenAgents(value string) (roles []*role.Role, err error) {
 	switch value = strings.TrimSpace(value); {
 	case value == "" || s.Flags.SafeMode:
 		return nil, nil
-	case s.PluginsOnly("agents"):
+	case s.pluginsOnly("agents"):
 		return nil, fmt.Errorf("%s cannot be used: the managed settings have %s", flag, settings.PluginsOnly)
 	case value[0] == '{' || value[0] == '[':
 		doc, err = jsonc.Parse(path, []byte(value))

@@ -6,9 +6,9 @@ import (
 	"github.com/rein/rein/internal/state/settings"
 )
 
-// PluginsOnly reports whether the administrator lets parts of a kind, which is
+// pluginsOnly reports whether the administrator lets parts of a kind, which is
 // "skills", "agents", "hooks" or "mcp", come only from plugins and the managed settings.
-func (s *Setup) PluginsOnly(kind string) bool {
+func (s *Setup) pluginsOnly(kind string) bool {
 	for _, e := range s.Settings.Entries(settings.PluginsOnly) {
 		for _, value := range gjson.Parse(e.Text()).Array() {
 			if value.Type == gjson.True || value.Str == kind {

@@ -35,7 +35,7 @@ func (s *Setup) whyHooksAreOff(origin extension.Origin) string {
 		return map[bool]string{false: "--bare", true: "--safe-mode"}[s.Flags.SafeMode] + " runs no hook"
 	case off:
 		return "the managed settings have " + string(settings.ManagedHooksOnly)
-	case scope != settings.Managed && origin.Plugin == nil && s.PluginsOnly("hooks"):
+	case scope != settings.Managed && origin.Plugin == nil && s.pluginsOnly("hooks"):
 		return "the managed settings have " + string(settings.PluginsOnly)
 	}
 	return ""

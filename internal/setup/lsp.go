@@ -59,7 +59,7 @@ func (s *Setup) LanguageServers() (found LanguageServers) {
 }
 
 func (s *Setup) lspFiles() (files []extension.Origin) {
-	if s.Flags.Bare || s.PluginsOnly("lsp") {
+	if s.Flags.Bare || s.pluginsOnly("lsp") {
 		return nil
 	}
 	reads := func(scope settings.Scope) bool {

@@ -250,7 +250,7 @@ func (v *mcpSurvey) exclusion(server config.Server) string {
 		return ""
 	case v.managedFile != "":
 		return "only the servers of " + v.managedFile + " may start"
-	case server.Origin.Plugin == nil && v.PluginsOnly("mcp"):
+	case server.Origin.Plugin == nil && v.pluginsOnly("mcp"):
 		return "the managed settings have " + string(settings.PluginsOnly)
 	}
 	return ""

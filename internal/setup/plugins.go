@@ -13,7 +13,7 @@ import (
 // PluginConfig returns all that decides which plugins there are.
 func (s *Setup) PluginConfig() *plugin.Config {
 	return &plugin.Config{Store: plugin.Store{Home: s.Home}, Settings: s.Settings, Sources: s.Sources, UserHome: s.userHome(),
-		Dirs: s.Flags.PluginDirs, Bare: s.Flags.Bare, NoSkillsDir: slices.ContainsFunc([]string{"skills", "agents", "hooks", "mcp"}, s.PluginsOnly)}
+		Dirs: s.Flags.PluginDirs, Bare: s.Flags.Bare, NoSkillsDir: slices.ContainsFunc([]string{"skills", "agents", "hooks", "mcp"}, s.pluginsOnly)}
 }
 
 // PluginSet returns every plugin that was found, whether or not it is loaded. They are read once.

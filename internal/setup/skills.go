@@ -28,7 +28,7 @@ func (s *Setup) markdownSources(kind string, plugins []*extension.Plugin, added 
 	}
 	return slices.DeleteFunc(sources, func(source skill.Source) bool {
 		isOwn := source.Scope == skill.User || source.Scope == skill.Project
-		return isOwn && (s.PluginsOnly(kind) || s.Flags.SafeMode) || source.Scope == skill.Bundled && s.Flags.Bare && !s.Flags.SafeMode
+		return isOwn && (s.pluginsOnly(kind) || s.Flags.SafeMode) || source.Scope == skill.Bundled && s.Flags.Bare && !s.Flags.SafeMode
 	})
 }
 

@@ -20,7 +20,7 @@ import (
 // The names of the tools that start an agent, and that go on with one.
 const (
 	ToolName = "Agent"
-	SendName = "SendMessage"
+	sendName = "SendMessage"
 )
 
 // The list of kinds takes at most listingBytes of a request. Descriptions are
@@ -152,7 +152,7 @@ type Delivery struct {
 // SendTool returns the SendMessage tool.
 func SendTool(send func(context.Context, Message) (Delivery, error)) tool.Tool {
 	return tool.Tool{
-		Name:     SendName,
+		Name:     sendName,
 		Deferred: true,
 		Description: "Send more to an agent that you started, or to a member of your team. One that is at work reads it before its next step. " +
 			"One that has ended goes on in the background with all that it knew, and you are told when it ends.",

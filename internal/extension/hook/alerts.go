@@ -94,6 +94,6 @@ func (r *Runner) alert(after time.Duration, question *string, kind, text string)
 		a.timer.Stop()
 	}
 	a.question, a.timer = question, time.AfterFunc(after, func() {
-		r.Notify(Event{Name: "Notification", Target: kind, Fields: map[string]any{"notification_type": kind, "title": "rein", "message": text}})
+		r.notify(Event{Name: "Notification", Target: kind, Fields: map[string]any{"notification_type": kind, "title": "rein", "message": text}})
 	})
 }

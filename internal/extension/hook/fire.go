@@ -181,8 +181,8 @@ func (r *Runner) settle(ctx context.Context, u *run, got reply) (word Outcome) {
 	return word
 }
 
-// Notify fires an event whose hooks have no say, without waiting. Such events run one after another.
-func (r *Runner) Notify(e Event) {
+// notify fires an event whose hooks have no say, without waiting. Such events run one after another.
+func (r *Runner) notify(e Event) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if len(r.activeFor(e.Name)) == 0 || len(r.queue) == maxQueued || r.life.Err() != nil {

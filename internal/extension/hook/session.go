@@ -101,7 +101,7 @@ func (r *Runner) InstructionsLoaded(load briefing.Load) {
 	if load.Parent != "" {
 		fields["parent_file_path"] = load.Parent
 	}
-	r.Notify(Event{Name: "InstructionsLoaded", Target: load.Reason, Fields: fields})
+	r.notify(Event{Name: "InstructionsLoaded", Target: load.Reason, Fields: fields})
 }
 
 // LookAround fires CwdChanged and FileChanged for what a command has just done,

@@ -85,7 +85,7 @@ func TestResources(t *testing.T) {
 	server.AddResource(&sdk.Resource{Name: "one", URI: "a://one"}, read)
 	server.AddResourceTemplate(&sdk.ResourceTemplate{Name: "any", URITemplate: "b://{id}"}, read)
 	h := start(t, testHost(t), server)
-	list, _ := run(t, h, ListToolName, `{}`)
+	list, _ := run(t, h, listToolName, `{}`)
 	contains(t, list, `[{"name":"one","uri":"a://one","server":"s"},{"name":"any","uriTemplate":"b://{id}","server":"s"}]`)
 	body, _ := run(t, h, ReadToolName, `{"server":"s","uri":"b://7"}`)
 	contains(t, body, `{"contents":[{"uri":"b://7","text":"BODY"}`, `"blobSavedTo":`, "saved.pdf")

@@ -18,7 +18,7 @@ import (
 
 // The names of the tools for resources.
 const (
-	ListToolName = "ListMcpResourcesTool"
+	listToolName = "ListMcpResourcesTool"
 	ReadToolName = "ReadMcpResourceTool"
 )
 
@@ -45,7 +45,7 @@ func (h *Hub) ResourceTools() []tool.Tool {
 		return nil
 	}
 	return []tool.Tool{{
-		Name: ListToolName, Deferred: true, MaxResult: h.maxResult(), Prepare: tool.Typed(h.prepareList),
+		Name: listToolName, Deferred: true, MaxResult: h.maxResult(), Prepare: tool.Typed(h.prepareList),
 		Description: "List the resources of MCP servers, and the templates from which more URIs can be made.",
 		Schema:      `{"type": "object", "properties": {"server": {"type": "string", "description": "Leave it out for all servers"}}}`,
 	}, {

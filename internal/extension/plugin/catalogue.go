@@ -146,7 +146,7 @@ func (c *Catalogue) Folder(e *Entry) (string, error) {
 // Marketplaces returns those that have been added and those that the settings
 // name, which win. One that has yet to be fetched has no InstallLocation.
 func (c *Config) Marketplaces() (map[string]Known, error) {
-	all, err := c.Store.Known()
+	all, err := c.Store.known()
 	named := map[string]bool{}
 	for _, e := range c.Settings.Entries(settings.ExtraMarketplaces) {
 		if named[e.Name] {

@@ -70,10 +70,10 @@ func (l *loader) dropNamesakes() {
 	}
 }
 
-// Provider returns the plugin that a dependency of p means, or nil. One that
+// provider returns the plugin that a dependency of p means, or nil. One that
 // is given by a flag stands in for its namesake, and one that has no
 // marketplace takes a dependency from any.
-func (s *Set) Provider(p *Found, d Dependency) (provider *Found) {
+func (s *Set) provider(p *Found, d Dependency) (provider *Found) {
 	_, own := SplitID(p.ID)
 	anywhere := d.Marketplace == "" && (own == inline || own == skillsDir)
 	for _, other := range s.All {
@@ -91,7 +91,7 @@ func (s *Set) Provider(p *Found, d Dependency) (provider *Found) {
 func (s *Set) Dependants(id string) (ids []string) {
 	for _, p := range s.All {
 		if p.Loaded() && p.ID != id && slices.ContainsFunc(p.Folder.Dependencies, func(d Dependency) bool {
-			provider := s.Provider(p, d)
+			provider := s.provider(p, d)
 			return provider != nil && provider.ID == id
 		}) {
 			ids = append(ids, p.ID)
@@ -107,7 +107,7 @@ func (l *loader) settle(visit func(p *Found, d Dependency, provider *Found) (cha
 		for _, p := range l.All {
 			for i := 0; p.Loaded() && i < len(p.Folder.Dependencies); i++ {
 				d := p.Folder.Dependencies[i]
-				changed = visit(p, d, l.Provider(p, d)) || changed
+				changed = visit(p, d, l.provider(p, d)) || changed
 			}
 		}
 	}

@@ -214,7 +214,7 @@ func (l *loader) findInstalled() {
 	}
 	slices.Sort(ids)
 	for _, id := range slices.Compact(ids) {
-		record, isHere := l.RecordFor(installed[id])
+		record, isHere := l.recordFor(installed[id])
 		setting, on := l.Setting(id)
 		p := &Found{ID: id, Scope: record.Scope, Path: record.InstallPath}
 		if _, marketplace := SplitID(id); marketplace == inline || marketplace == skillsDir || marketplace == "builtin" || !isHere && !on {
@@ -232,8 +232,8 @@ func (l *loader) findInstalled() {
 	}
 }
 
-// RecordFor chooses the record that applies in this project: the one of the highest scope.
-func (c *Config) RecordFor(records []Record) (Record, bool) {
+// recordFor chooses the record that applies in this project: the one of the highest scope.
+func (c *Config) recordFor(records []Record) (Record, bool) {
 	for _, scope := range []settings.Scope{settings.Managed, settings.Local, settings.Project, settings.User} {
 		for _, r := range records {
 			if r.Scope == scope && c.reads(scope) && c.Applies(r) {

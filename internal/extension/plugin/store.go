@@ -197,8 +197,8 @@ func (s Store) EditInstalled(change func(Installed) error) error {
 	})
 }
 
-// Known returns the marketplaces that have been added, by name.
-func (s Store) Known() (map[string]Known, error) {
+// known returns the marketplaces that have been added, by name.
+func (s Store) known() (map[string]Known, error) {
 	known := map[string]Known{}
 	return known, readStored(s.knownFile(), &known)
 }
@@ -206,7 +206,7 @@ func (s Store) Known() (map[string]Known, error) {
 // EditKnown changes them, under a lock. If change fails, nothing is written.
 func (s Store) EditKnown(change func(map[string]Known) error) error {
 	return atomicfile.Update(s.knownFile(), s.LockDir(), 0o644, func() ([]byte, error) {
-		known, err := s.Known()
+		known, err := s.known()
 		if err == nil {
 			err = change(known)
 		}

@@ -44,9 +44,9 @@ type Server struct {
 	output   *output
 }
 
-// Start returns once the server has loaded a model: a GGUF file, or OWNER/REPO[:QUANT] at Hugging
+// start returns once the server has loaded a model: a GGUF file, or OWNER/REPO[:QUANT] at Hugging
 // Face, which it first downloads to its own cache. Progress is told how far that has come.
-func Start(ctx context.Context, model string, env environ.Env, progress func(string)) (*Server, error) {
+func start(ctx context.Context, model string, env environ.Env, progress func(string)) (*Server, error) {
 	program, err := env.LookPath("llama-server")
 	if err != nil {
 		return nil, errors.New("a local model needs llama-server, which is not on PATH: install llama.cpp, as with `brew install llama.cpp`, `conda install llama.cpp` or `winget install llama.cpp`")

@@ -22,7 +22,7 @@ func (s *Servers) Get(ctx context.Context, model string, env environ.Env, progre
 	if server := s.byModel[model]; server != nil {
 		return server, server.Revive(ctx, progress)
 	}
-	server, err := Start(ctx, model, env, progress)
+	server, err := start(ctx, model, env, progress)
 	if err != nil {
 		return nil, err
 	}

@@ -48,8 +48,8 @@ const (
 	NoCacheKey
 )
 
-// QuirkNames lists what the settings call the quirks.
-func QuirkNames() []string {
+// quirkNames lists what the settings call the quirks.
+func quirkNames() []string {
 	return []string{"maxCompletionTokens", "noMaxTokens", "noStreamOptions", "effortNone", "noEffort", "threeEfforts", "alwaysThinks",
 		"reasoningObject", "thinkingSwitch", "templateSwitch", "alwaysReasoning", "noReasoning", "signEveryCall", "claudeCache", "noSummary", "noCacheKey"}
 }
@@ -57,9 +57,9 @@ func QuirkNames() []string {
 // ParseQuirks returns the set with those names.
 func ParseQuirks(names []string) (quirks Quirks, err error) {
 	for _, name := range names {
-		i := slices.Index(QuirkNames(), name)
+		i := slices.Index(quirkNames(), name)
 		if i < 0 {
-			return 0, fmt.Errorf("%.40q is not a quirk: choose from %s", name, strings.Join(QuirkNames(), ", "))
+			return 0, fmt.Errorf("%.40q is not a quirk: choose from %s", name, strings.Join(quirkNames(), ", "))
 		}
 		quirks |= 1 << i
 	}

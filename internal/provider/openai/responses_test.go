@@ -163,7 +163,7 @@ func TestARefusalTeachesResponsesAQuirkOnce(t *testing.T) {
 }
 
 func TestEveryQuirkHasAName(t *testing.T) {
-	names := QuirkNames()
+	names := quirkNames()
 	if last, err := ParseQuirks(names[len(names)-1:]); last != NoCacheKey {
 		t.Errorf("the last name is that of %b, %v", last, err)
 	}

@@ -20,8 +20,8 @@ import (
 	"github.com/rein/rein/internal/provider"
 )
 
-// ErrNoCredentials means that there is no file of credentials, and no metadata server to ask.
-var ErrNoCredentials = errors.New("run `gcloud auth application-default login`, or set GOOGLE_APPLICATION_CREDENTIALS")
+// errNoCredentials means that there is no file of credentials, and no metadata server to ask.
+var errNoCredentials = errors.New("run `gcloud auth application-default login`, or set GOOGLE_APPLICATION_CREDENTIALS")
 
 // A Source is Google's application default credentials: a file, or else the machine's own account.
 type Source struct {
@@ -47,12 +47,12 @@ func FindSource(env environ.Env) (Source, error) {
 	file, err := readFile(path)
 	switch missing := errors.Is(err, fs.ErrNotExist) && named == ""; {
 	case missing && env.IsSet("NO_GCE_CHECK"):
-		return Source{}, ErrNoCredentials
+		return Source{}, errNoCredentials
 	case missing:
 		host := cmp.Or(env.Get("GCE_METADATA_HOST"), "169.254.169.254")
 		return Source{Name: "the machine's service account", token: func(ctx context.Context) (*oauth2.Token, error) { return machineToken(ctx, host) }}, nil
 	case err != nil:
-		return Source{}, fmt.Errorf("%w: %w", err, ErrNoCredentials)
+		return Source{}, fmt.Errorf("%w: %w", err, errNoCredentials)
 	}
 	return Source{Name: path, Project: cmp.Or(file.Project, file.QuotaProject), quotaProject: file.QuotaProject,
 		token: func(ctx context.Context) (*oauth2.Token, error) { return fileToken(ctx, path) }}, nil
@@ -117,7 +117,7 @@ func (s Source) Sign(next http.RoundTripper) http.RoundTripper {
 		Fetch: func(ctx context.Context) (string, time.Time, error) {
 			token, err := s.token(context.WithValue(ctx, oauth2.HTTPClient, &http.Client{Transport: boundTransport{ctx, next}}))
 			if err != nil {
-				return "", time.Time{}, fmt.Errorf("%s gave no token: %w: %w", s.Name, err, ErrNoCredentials)
+				return "", time.Time{}, fmt.Errorf("%s gave no token: %w: %w", s.Name, err, errNoCredentials)
 			}
 			return token.AccessToken, provider.UsableUntil(token.Expiry), nil
 		},

@@ -44,8 +44,8 @@ func NewStore(dir home.Dir, env environ.Env) Store {
 	return s
 }
 
-// Path returns rein's own file.
-func (s Store) Path() string { return s.home.Own("trust.json") }
+// path returns rein's own file.
+func (s Store) path() string { return s.home.Own("trust.json") }
 
 // ClaudePath returns Claude Code's file.
 func (s Store) ClaudePath() string { return s.claudeFile }
@@ -58,7 +58,7 @@ func (s Store) Lookup(folder string) (source string, err error) {
 		return "", err
 	}
 	if trusted, recorded := own.Folders[folder]; trusted {
-		return s.Path(), nil
+		return s.path(), nil
 	} else if recorded {
 		return "", nil
 	}
@@ -105,7 +105,7 @@ func (s Store) Set(folder string, trusted bool) error {
 }
 
 func (s Store) file() jsonfile.File {
-	return jsonfile.File{Path: s.Path(), LockDir: s.home.Own("locks"), Version: format}
+	return jsonfile.File{Path: s.path(), LockDir: s.home.Own("locks"), Version: format}
 }
 
 func (s Store) read() (own file, err error) {

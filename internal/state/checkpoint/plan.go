@@ -11,8 +11,8 @@ import (
 	"github.com/aymanbagabas/go-udiff"
 )
 
-// ErrNoRedo is the error of [Store.PlanRedo] when no rewind is left to take back.
-var ErrNoRedo = errors.New("there is no rewind to take back")
+// errNoRedo is the error of [Store.PlanRedo] when no rewind is left to take back.
+var errNoRedo = errors.New("there is no rewind to take back")
 
 // A Plan previews a rewind or a redo. Its lists are in order of path.
 type Plan struct {
@@ -99,7 +99,7 @@ func (s *Store) PlanRedo(ctx context.Context) (plan *Plan, err error) {
 			}
 			undone[r.Rewind.Undoes] = true
 		}
-		return ErrNoRedo
+		return errNoRedo
 	})
 	return plan, err
 }

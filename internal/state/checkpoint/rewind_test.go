@@ -143,7 +143,7 @@ func TestMovingThroughHistory(t *testing.T) {
 	w.redo(false)
 	w.redo(false)
 	w.wantOutput(look, "a f1 f2 f3 1 2 3")
-	if _, err := w.PlanRedo(t.Context()); !errors.Is(err, ErrNoRedo) {
+	if _, err := w.PlanRedo(t.Context()); !errors.Is(err, errNoRedo) {
 		t.Fatalf("a third redo gives %v", err)
 	}
 

@@ -38,7 +38,7 @@ func (seat *Seat) Claim(id string) (*tasks.Task, error) {
 		if id == "" {
 			return s.next(me), nil
 		}
-		switch task := s.Task(id); {
+		switch task := s.task(id); {
 		case task == nil:
 			return nil, fmt.Errorf("task #%.20s does not exist", id)
 		case task.Status == tasks.Completed:
@@ -118,7 +118,7 @@ type revision struct {
 func (r *revision) compare() error {
 	kept := make(map[string]bool, len(r.list.Tasks))
 	for _, task := range r.list.Tasks {
-		old := r.Task(task.ID)
+		old := r.task(task.ID)
 		if kept[task.ID] = true; old != nil && isSame(old, task) {
 			continue
 		} else if old == nil {
@@ -162,7 +162,7 @@ func (r *revision) admit(old, task *tasks.Task) error {
 		return err
 	}
 	if task.Owner != "" {
-		if err := CheckName(task.Owner); err != nil {
+		if err := checkName(task.Owner); err != nil {
 			return fmt.Errorf("the owner %w", err)
 		}
 		owner, _ := r.Member(task.Owner)
@@ -201,7 +201,7 @@ func (r *revision) decline(old *tasks.Task) {
 	if old.Owner != r.me.Name || r.me.Status == Gone || old.Status == tasks.Completed || r.list.Waiting(r.list.Get(old.ID)) != nil {
 		return
 	}
-	isStale := func(id string) bool { return id == old.ID || r.Task(id) == nil }
+	isStale := func(id string) bool { return id == old.ID || r.task(id) == nil }
 	r.me.Declined = append(slices.DeleteFunc(slices.Clone(r.me.Declined), isStale), old.ID)
 	r.change.Members = []Member{r.me}
 }

@@ -109,7 +109,7 @@ func CheckTeammateName(name string) error {
 	if slices.Contains([]string{Lead, Outside, "user", "rein"}, strings.ToLower(name)) {
 		return fmt.Errorf("the name %s is reserved: choose another", name)
 	}
-	return CheckName(name)
+	return checkName(name)
 }
 
 // Join makes the caller a member, until it leaves or its process ends. It may

@@ -51,12 +51,12 @@ func (c change) records() int {
 // check finds what no rein would have written.
 func (c change) check() (err error) {
 	for _, m := range c.Members {
-		if err = errors.Join(err, CheckName(m.Name)); !slices.Contains([]string{Working, Idle, Paused, Gone}, m.Status) {
+		if err = errors.Join(err, checkName(m.Name)); !slices.Contains([]string{Working, Idle, Paused, Gone}, m.Status) {
 			return fmt.Errorf("a member has the status %.40q", m.Status)
 		}
 	}
 	for _, m := range c.Sent {
-		err = errors.Join(err, CheckName(m.From), CheckName(m.To))
+		err = errors.Join(err, checkName(m.From), checkName(m.To))
 	}
 	for _, task := range c.Tasks {
 		if task == nil || number(task.ID) < 1 {
@@ -108,8 +108,8 @@ func (s *State) find(id string) (int, bool) {
 	return slices.BinarySearchFunc(s.Tasks, id, func(t *tasks.Task, id string) int { return cmp.Or(len(t.ID)-len(id), cmp.Compare(t.ID, id)) })
 }
 
-// Task returns a task, or nil.
-func (s *State) Task(id string) *tasks.Task {
+// task returns a task, or nil.
+func (s *State) task(id string) *tasks.Task {
 	if i, found := s.find(id); found {
 		return s.Tasks[i]
 	}
@@ -117,7 +117,7 @@ func (s *State) Task(id string) *tasks.Task {
 }
 
 // Waiting returns the ids of the unfinished tasks that a task is blocked by.
-func (s *State) Waiting(task *tasks.Task) []string { return task.Waiting(s.Task) }
+func (s *State) Waiting(task *tasks.Task) []string { return task.Waiting(s.task) }
 
 // Held returns the ids of the tasks that a member has claimed and not completed.
 func (s *State) Held(name string) (ids []string) {

@@ -55,9 +55,9 @@ type Team struct {
 	changed chan struct{}
 }
 
-// CheckName returns why a team or a member cannot have a name. Names become
+// checkName returns why a team or a member cannot have a name. Names become
 // those of files, and stand unquoted in messages.
-func CheckName(name string) error {
+func checkName(name string) error {
 	isOdd := func(r rune) bool {
 		return (r < 'a' || r > 'z') && (r < 'A' || r > 'Z') && (r < '0' || r > '9') && r != '-' && r != '_'
 	}
@@ -68,7 +68,7 @@ func CheckName(name string) error {
 }
 
 func at(home, name string) (*Team, error) {
-	if err := CheckName(name); err != nil {
+	if err := checkName(name); err != nil {
 		return nil, err
 	}
 	return &Team{Name: name, home: home, journal: journal{path: filepath.Join(home, name, journalName)}, held: map[string]*flock.Flock{}}, nil
@@ -120,7 +120,7 @@ func Names(home string) (names []string, err error) {
 		return nil, nil
 	}
 	for _, entry := range entries {
-		if entry.IsDir() && CheckName(entry.Name()) == nil {
+		if entry.IsDir() && checkName(entry.Name()) == nil {
 			names = append(names, entry.Name())
 		}
 	}

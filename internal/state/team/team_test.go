@@ -329,7 +329,7 @@ func TestDamageIsToldOfAndKept(t *testing.T) {
 func checkSides(t failer, state *State) {
 	for _, task := range state.Tasks {
 		for _, id := range task.BlockedBy {
-			if first := state.Task(id); first == nil || !slices.Contains(first.Blocks, task.ID) {
+			if first := state.task(id); first == nil || !slices.Contains(first.Blocks, task.ID) {
 				t.Fatalf("#%s waits for #%s, which does not know", task.ID, id)
 			}
 		}
@@ -349,7 +349,7 @@ func TestViewsAgree(t *testing.T) {
 			id, other := fmt.Sprint(rapid.IntRange(1, 5).Draw(r, "id")), fmt.Sprint(rapid.IntRange(1, 5).Draw(r, "other"))
 			before, seat := latest(r, lead), seats[i]
 			edit := func(edit func(*tasks.List) error) {
-				if before.Task(id) != nil {
+				if before.task(id) != nil {
 					_ = seat.Change(edit)
 				}
 			}
@@ -375,7 +375,7 @@ func TestViewsAgree(t *testing.T) {
 			after := latest(r, lead)
 			checkSides(r, after)
 			for _, task := range after.Tasks {
-				old := before.Task(task.ID)
+				old := before.task(task.ID)
 				isNewClaim := task.Status == tasks.InProgress && (old.Status != task.Status || old.Owner != task.Owner)
 				if isNewClaim && (task.Owner != seat.Who || after.Waiting(task) != nil || i > 0 && old.Owner != "" && old.Owner != seat.Who) {
 					r.Fatalf("%s made %+v of %+v", seat.Who, task, old)
@@ -403,7 +403,7 @@ func FuzzJournal(f *testing.F) {
 		}
 		state, _ := team.State()
 		for _, task := range state.Tasks {
-			if state.Task(task.ID) != task {
+			if state.task(task.ID) != task {
 				t.Fatalf("#%s cannot be found", task.ID)
 			}
 		}

@@ -22,15 +22,15 @@ func (l *Log) EndAt(uuid, onlyTurn string) error {
 	}
 	if onlyTurn != "" {
 		if err := l.checkDropped(at, onlyTurn); err != nil {
-			return fmt.Errorf("%w: %w", ErrOtherTurns, err)
+			return fmt.Errorf("%w: %w", errOtherTurns, err)
 		}
 	}
 	l.end = at + 1
 	return nil
 }
 
-// ErrOtherTurns is worded as the callers of the Agent SDKs are told to expect.
-var ErrOtherTurns = errors.New("resume rejected by --resume-drops-turn")
+// errOtherTurns is worded as the callers of the Agent SDKs are told to expect.
+var errOtherTurns = errors.New("resume rejected by --resume-drops-turn")
 
 // endOfStep returns the place of the last block or result of the reply that a record belongs to.
 func (l *Log) endOfStep(at int) int {

@@ -179,7 +179,7 @@ func (l *Log) note(number int, offset int64, line []byte) error {
 	case !ok || e.kind == "":
 		l.damaged[number] = true
 		return nil
-	case e.kind == typeSession && parse(line).Get("format").Int() > Format:
+	case e.kind == typeSession && parse(line).Get("format").Int() > format:
 		return jsonfile.TooNew(l.file.Name())
 	case fields.isSidechain && !l.ofAgent || isRepeat:
 		return nil

@@ -10,8 +10,8 @@ import (
 	"github.com/rein/rein/internal/message"
 )
 
-// Format is the version of what rein adds to that layout.
-const Format = 1
+// format is the version of what rein adds to that layout.
+const format = 1
 
 // The types of record that Claude Code has too.
 const (

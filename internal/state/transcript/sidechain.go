@@ -51,7 +51,7 @@ type Meta struct {
 
 // Save writes the file for the session with a transcript at a path.
 func (m Meta) Save(session string) error {
-	m.Format = Format
+	m.Format = format
 	data, err := json.Marshal(m)
 	if err != nil {
 		return err
@@ -120,7 +120,7 @@ func readMeta(path string) (meta Meta, err error) {
 	}
 	if err != nil {
 		return meta, fmt.Errorf("%s cannot be read: %w", path, err)
-	} else if meta.Format > Format {
+	} else if meta.Format > format {
 		return meta, jsonfile.TooNew(path)
 	}
 	return meta, nil

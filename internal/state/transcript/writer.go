@@ -165,7 +165,7 @@ func (w *Writer) prefix() []any {
 	if w.session.Prefix = nil; prefix == nil {
 		return nil
 	}
-	return []any{sessionRecord{w.header(typeSession), Format, prefix}}
+	return []any{sessionRecord{w.header(typeSession), format, prefix}}
 }
 
 func (w *Writer) title() []any {
@@ -197,7 +197,7 @@ func (w *Writer) header(recordType string) header {
 
 // link returns the next link of the chain.
 func (w *Writer) link(recordType, id string) link {
-	l := link{header: w.header(recordType), UUID: id, ParentUUID: w.last, Version: version.String(), UserType: "external", Entrypoint: w.session.Entrypoint, Format: Format, Unwatched: w.session.NoCheckpoints}
+	l := link{header: w.header(recordType), UUID: id, ParentUUID: w.last, Version: version.String(), UserType: "external", Entrypoint: w.session.Entrypoint, Format: format, Unwatched: w.session.NoCheckpoints}
 	l.IsSidechain, l.AgentID = w.session.AgentID != "", w.session.AgentID
 	l.Cwd, l.GitBranch = w.session.Place()
 	w.last = &id

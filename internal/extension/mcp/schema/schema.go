@@ -20,8 +20,8 @@ import (
 )
 
 const (
-	// MaxBytes is the size of the largest schema that [Fit] returns.
-	MaxBytes = 100 << 10
+	// maxBytes is the size of the largest schema that [Fit] returns.
+	maxBytes = 100 << 10
 	// maxDepth bounds the nesting, and maxNodes the work on references that multiply.
 	maxDepth = 40
 	maxNodes = 10_000
@@ -31,7 +31,7 @@ const (
 
 type object = map[string]any
 
-var errTooLarge = fmt.Errorf("its schema is over %d KB, or nested too deeply", MaxBytes>>10)
+var errTooLarge = fmt.Errorf("its schema is over %d KB, or nested too deeply", maxBytes>>10)
 
 // Fit takes a schema as encoding/json decodes it, and leaves that unchanged.
 // Its error is a clause about the tool.
@@ -46,7 +46,7 @@ func Fit(schema any) (string, Renamed, error) {
 		top := f.top(f.fit(schema, 0))
 		renamed := rename(top)
 		data, err := message.Marshal(top)
-		if errors.Is(f.err, errTooLarge) || len(data) > MaxBytes {
+		if errors.Is(f.err, errTooLarge) || len(data) > maxBytes {
 			continue
 		}
 		if err = errors.Join(f.err, err); err != nil {

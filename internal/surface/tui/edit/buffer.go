@@ -8,9 +8,9 @@ package edit
 import "slices"
 
 const (
-	// MaxBytes bounds the text, in which an atom counts as its label. An edit
+	// maxBytes bounds the text, in which an atom counts as its label. An edit
 	// that would pass it is not made.
-	MaxBytes = 256 << 10
+	maxBytes = 256 << 10
 	maxUndo  = 100
 )
 
@@ -84,7 +84,7 @@ func (b *Buffer) change(kind action, from, to int, with Content) {
 }
 
 func (b *Buffer) commit(kind action, d Draft) {
-	if size := len(d.Content.text); size > MaxBytes && size > len(b.Text()) {
+	if size := len(d.Content.text); size > maxBytes && size > len(b.Text()) {
 		return
 	}
 	if kind == other || kind != b.last {

@@ -140,7 +140,7 @@ func TestResolveKeepsTheCursor(t *testing.T) {
 
 func TestTheLimit(t *testing.T) {
 	b := buffer("a|")
-	if b.Insert(strings.Repeat("b", MaxBytes)); b.Text() != "a" {
+	if b.Insert(strings.Repeat("b", maxBytes)); b.Text() != "a" {
 		t.Errorf("got %d bytes", len(b.Text()))
 	}
 }

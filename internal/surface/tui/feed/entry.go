@@ -113,8 +113,8 @@ func Banner(title, detail string) Entry {
 	}}
 }
 
-// Output is the text of a slash command. A diff is coloured.
-func Output(text string) Entry {
+// output is the text of a slash command. A diff is coloured.
+func output(text string) Entry {
 	return Entry{draw: func(l Look) []string {
 		if strings.HasPrefix(text, "--- ") || strings.HasPrefix(text, "diff ") {
 			return diff.Render(text, "", l.Width, l.Theme)

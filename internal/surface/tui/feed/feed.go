@@ -279,7 +279,7 @@ func (f *Feed) endTurn(e rein.TurnEnded, now time.Time) {
 		case f.delegate != nil:
 			f.Add(Reply(e.Text))
 		default:
-			f.Add(Output(e.Text))
+			f.Add(output(e.Text))
 		}
 	}
 	if a := f.delegate; a != nil {
