@@ -100,8 +100,9 @@ func (b Block) isThinking() bool { return b.Kind == KindThinking || b.Kind == Ki
 func (b Block) isMedia() bool    { return b.Kind == KindImage || b.Kind == KindDocument }
 
 // wireBlock is the union of the fields of every kind. Pointers mark the
-// strings that must be written even when they are empty.
-type wireBlock struct {
+// strings that must be written even when they are empty. C is [Content] for
+// reading, and for writing what [Content.wire] returns.
+type wireBlock[C any] struct {
 	Type      Kind            `json:"type"`
 	Text      *string         `json:"text,omitempty"`
 	Thinking  *string         `json:"thinking,omitempty"`
@@ -112,7 +113,7 @@ type wireBlock struct {
 	Input     json.RawMessage `json:"input,omitempty"`
 	ToolName  string          `json:"tool_name,omitempty"`
 	ToolUseID string          `json:"tool_use_id,omitempty"`
-	Content   Content         `json:"content,omitempty"`
+	Content   C               `json:"content,omitempty"`
 	IsError   bool            `json:"is_error,omitempty"`
 	Source    *wireSource     `json:"source,omitempty"`
 }
@@ -128,7 +129,16 @@ func (b Block) MarshalJSON() ([]byte, error) {
 	if b.Raw != nil {
 		return b.Raw, nil
 	}
-	w := wireBlock{Type: b.Kind}
+	return Marshal(b.wire())
+}
+
+// wire returns the block as values without a MarshalJSON, since the encoder
+// scans again all that such a method returns, once for each level.
+func (b *Block) wire() any {
+	if b.Raw != nil {
+		return b.Raw
+	}
+	w := &wireBlock[any]{Type: b.Kind}
 	switch b.Kind {
 	case KindText:
 		w.Text = &b.Text
@@ -142,16 +152,18 @@ func (b Block) MarshalJSON() ([]byte, error) {
 			w.Input = json.RawMessage("{}")
 		}
 	case KindResult:
-		w.ToolUseID, w.Content, w.IsError = b.CallID, b.Content, b.IsError
+		if w.ToolUseID, w.IsError = b.CallID, b.IsError; len(b.Content) > 0 {
+			w.Content = Content(b.Content).wire()
+		}
 	case KindImage, KindDocument:
 		w.Source = &wireSource{Type: "base64", MediaType: b.MediaType, Data: b.Base64}
 	}
-	return Marshal(w)
+	return w
 }
 
 // UnmarshalJSON reads a block as the Messages API spells it.
 func (b *Block) UnmarshalJSON(data []byte) error {
-	var w wireBlock
+	var w wireBlock[Content]
 	err := json.Unmarshal(data, &w)
 	*b = Block{Kind: w.Type}
 	switch {
@@ -189,11 +201,20 @@ func orEmpty(s *string) string {
 type Content []Block
 
 // MarshalJSON writes a string or an array.
-func (c Content) MarshalJSON() ([]byte, error) {
-	if len(c) == 1 && c[0].Kind == KindText {
-		return Marshal(c[0].Text)
+func (c Content) MarshalJSON() ([]byte, error) { return Marshal(c.wire()) }
+
+func (c Content) wire() any {
+	if c == nil {
+		return nil
 	}
-	return Marshal([]Block(c))
+	if len(c) == 1 && c[0].Kind == KindText {
+		return c[0].Text
+	}
+	blocks := make([]any, len(c))
+	for i := range c {
+		blocks[i] = c[i].wire()
+	}
+	return blocks
 }
 
 // UnmarshalJSON reads a string or an array.

@@ -129,7 +129,8 @@ func eachMedia(blocks []Block, visit func(Block)) {
 func EstimateTokens(blocks []Block) int {
 	const perMedia, perBlock = 1500, 8
 	var tokens int
-	for _, b := range blocks {
+	for i := range blocks {
+		b := &blocks[i]
 		tokens += perBlock + (len(b.Text)+len(b.Input)+len(b.Raw)+len(b.CallID)+len(b.Tool))/4 + EstimateTokens(b.Content)
 		if b.isMedia() {
 			tokens += perMedia

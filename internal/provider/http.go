@@ -72,10 +72,13 @@ func NewTransport(env environ.Env, u *url.URL) (*http.Transport, error) {
 
 // Send makes one request of JSON, and turns any status but success into an error.
 // It adds none of the endpoint's headers or credentials, which each protocol spells in its own way.
-func (e Endpoint) Send(ctx context.Context, method, url string, header http.Header, body io.Reader) (*http.Response, error) {
-	request, err := http.NewRequestWithContext(ctx, method, url, body)
+func (e Endpoint) Send(ctx context.Context, method, url string, header http.Header, body Body) (*http.Response, error) {
+	request, err := http.NewRequestWithContext(ctx, method, url, nil)
 	if err != nil {
 		return nil, err
+	}
+	if body != nil {
+		request.Body, request.GetBody, request.ContentLength = &bodyReader{later: body}, body.open, body.size()
 	}
 	request.Header = header
 	request.Header.Set("Content-Type", "application/json")

@@ -195,20 +195,3 @@ func Chunks(produce func(emit func(...Chunk) bool) error) iter.Seq2[Chunk, error
 		}
 	}
 }
-
-// AppendArray adds one more field, a list of ready JSON values, to the JSON
-// object in head. Empty values are skipped.
-func AppendArray(head []byte, field string, values [][]byte) []byte {
-	size := len(head) + len(field) + len(`,"":[]`)
-	for _, value := range values {
-		size += len(value) + 1
-	}
-	body := append(make([]byte, 0, size), head[:len(head)-1]...)
-	body = append(body, `,"`+field+`":[`...)
-	for _, value := range values {
-		if len(value) > 0 {
-			body = append(append(body, value...), ',')
-		}
-	}
-	return append(bytes.TrimSuffix(body, []byte(",")), "]}"...)
-}

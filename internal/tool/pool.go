@@ -21,6 +21,8 @@ type Pool struct {
 	entries []entry
 	// places holds the index of the entry that answers to each name.
 	places map[string]int
+	// listed returns the tools that are not deferred.
+	listed func() []message.ToolSpec
 }
 
 type entry struct {
@@ -34,6 +36,7 @@ type entry struct {
 // NewPool returns a pool of tools. Of two with one name, the first is kept.
 func NewPool(tools ...Tool) *Pool {
 	p := &Pool{places: map[string]int{}}
+	p.listed = sync.OnceValue(p.list)
 	for _, t := range tools {
 		if p.find(t.Name) != nil {
 			continue
@@ -89,23 +92,28 @@ func nameSome(names []string) string {
 }
 
 // Specs lists the tools that the model is told about: those that are not
-// deferred, and then those that have been loaded.
+// deferred, and then those that have been loaded. The caller must not change them.
 func (p *Pool) Specs(loaded ...string) []message.ToolSpec {
-	var specs []message.ToolSpec
-	add := func(e *entry) {
-		specs = append(specs, message.ToolSpec{Name: e.Name, Description: e.Description, Schema: e.compact(), Loaded: e.Deferred})
-	}
-	for i := range p.entries {
-		if e := &p.entries[i]; !e.Deferred && !e.Unlisted {
-			add(e)
-		}
-	}
+	specs := p.listed()
 	for _, name := range loaded {
 		if e := p.find(name); e != nil && e.Deferred && e.Name == name {
-			add(e)
+			specs = append(specs, e.spec())
 		}
 	}
 	return specs
+}
+
+func (p *Pool) list() (specs []message.ToolSpec) {
+	for i := range p.entries {
+		if e := &p.entries[i]; !e.Deferred && !e.Unlisted {
+			specs = append(specs, e.spec())
+		}
+	}
+	return slices.Clip(specs)
+}
+
+func (e *entry) spec() message.ToolSpec {
+	return message.ToolSpec{Name: e.Name, Description: e.Description, Schema: e.compact(), Loaded: e.Deferred}
 }
 
 // Parameters names those of a tool, unless it judges its input itself.

@@ -5,7 +5,6 @@
 package anthropic
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"iter"
@@ -44,19 +43,22 @@ type Platform struct {
 }
 
 // Client is a [provider.Client] for the Messages API.
-type Client struct{ config Config }
+type Client struct {
+	config Config
+	heads  provider.HeadCache
+}
 
 // New returns a client. It reads neither the environment nor any file.
-func New(config Config) *Client { return &Client{config} }
+func New(config Config) *Client { return &Client{config: config} }
 
 // Stream implements [provider.Client].
 func (c *Client) Stream(ctx context.Context, request *provider.Request) iter.Seq2[provider.Chunk, error] {
 	return provider.Chunks(func(emit func(...provider.Chunk) bool) error {
-		body, err := c.Encode(request)
+		body, err := c.body(request)
 		if err != nil {
 			return &provider.Error{Class: provider.Invalid, Message: err.Error()}
 		}
-		response, err := c.config.Send(ctx, http.MethodPost, c.config.BaseURL+"/"+c.path(request), c.header(request), bytes.NewReader(body))
+		response, err := c.config.Send(ctx, http.MethodPost, c.config.BaseURL+"/"+c.path(request), c.header(request), body)
 		if err != nil {
 			return err
 		}

@@ -57,10 +57,43 @@ type searchParam struct {
 	*provider.WebSearch
 }
 
-// Encode builds the body of a request. It spends the four cache marks on the
+// cacheMark ends a block that the prompt cache is to reach.
+const cacheMark = `,"cache_control":{"type":"ephemeral"}}`
+
+// Encode implements [provider.Encoder].
+func (c *Client) Encode(request *provider.Request) ([]byte, error) {
+	body, err := c.body(request)
+	return body.Bytes(), err
+}
+
+// body builds the body of a request. It spends the four cache marks on the
 // first two parts of the system prompt, on the last message, and on where the
 // previous request ended, which a mark would not find behind a long reply.
-func (c *Client) Encode(request *provider.Request) ([]byte, error) {
+func (c *Client) body(request *provider.Request) (provider.Body, error) {
+	head, err := c.heads.Get(request, nil, func() ([]byte, error) { return c.encodeHead(request) })
+	if err != nil {
+		return nil, err
+	}
+	messages := make([][]byte, len(request.Messages))
+	marks := 2
+	for i, m := range slices.Backward(request.Messages) {
+		if messages[i], err = m.Encoded("messages", encodeMessage); err != nil {
+			return nil, err
+		}
+		if m.Role == message.User && len(m.Blocks) > 0 && marks > 0 && !c.config.NoCache {
+			marks--
+			messages[i] = marked(messages[i], "]}")
+		}
+	}
+	return provider.NewBody(head, "messages", messages), nil
+}
+
+// marked returns a copy of some JSON with a cache mark in the block that ends just before closing.
+func marked(encoded []byte, closing string) []byte {
+	return slices.Concat(encoded[:len(encoded)-len("}")-len(closing)], []byte(cacheMark+closing))
+}
+
+func (c *Client) encodeHead(request *provider.Request) ([]byte, error) {
 	h := head{Model: c.config.ID, MaxTokens: request.MaxTokens, Stream: new(!request.NoStream)}
 	if platform := c.config.Platform; platform != nil {
 		h.Model, h.Version = "", platform.Version
@@ -86,50 +119,27 @@ func (c *Client) Encode(request *provider.Request) ([]byte, error) {
 			`"keep":{"type":"tool_uses","value":10},"clear_at_least":{"type":"input_tokens","value":%d},"exclude_tools":["ToolSearch"]}]}`, clearing.Trigger, clearing.AtLeast)
 	}
 	for i, text := range request.System {
-		block, err := encodeBlock(message.Text(text), !c.config.NoCache && i < 2)
+		block, err := message.Text(text).MarshalJSON()
 		if err != nil {
 			return nil, err
+		}
+		if !c.config.NoCache && i < 2 {
+			block = marked(block, "")
 		}
 		h.System = append(h.System, block)
 	}
-	encodedHead, err := message.Marshal(h)
-	if err != nil {
-		return nil, err
-	}
-
-	messages := make([][]byte, len(request.Messages))
-	marks := 2
-	for i, m := range slices.Backward(request.Messages) {
-		if m.Role == message.User && marks > 0 && !c.config.NoCache {
-			marks--
-			messages[i], err = encodeMessage(m, true)
-		} else {
-			messages[i], err = m.Encoded("messages", func(m *message.Message) ([]byte, error) { return encodeMessage(m, false) })
-		}
-		if err != nil {
-			return nil, err
-		}
-	}
-	return provider.AppendArray(encodedHead, "messages", messages), nil
+	return message.Marshal(h)
 }
 
-func encodeMessage(m *message.Message, mark bool) ([]byte, error) {
+func encodeMessage(m *message.Message) ([]byte, error) {
 	blocks := make([][]byte, len(m.Blocks))
 	for i, b := range m.Blocks {
 		var err error
-		if blocks[i], err = encodeBlock(b, mark && i == len(blocks)-1); err != nil {
+		if blocks[i], err = b.MarshalJSON(); err != nil {
 			return nil, err
 		}
 	}
-	return provider.AppendArray([]byte(`{"role":"`+m.Role+`"}`), "content", blocks), nil
-}
-
-func encodeBlock(b message.Block, mark bool) ([]byte, error) {
-	encoded, err := b.MarshalJSON()
-	if err != nil || !mark {
-		return encoded, err
-	}
-	return slices.Concat(encoded[:len(encoded)-1], []byte(`,"cache_control":{"type":"ephemeral"}}`)), nil
+	return provider.NewBody([]byte(`{"role":"`+m.Role+`"}`), "content", blocks).Bytes(), nil
 }
 
 // reasoning returns the thinking and effort that come nearest to what the user

@@ -107,17 +107,16 @@ func newChatHead(c *Config, request *provider.Request, quirks Quirks) chatHead {
 	return h
 }
 
-func encodeChatRequest(c *Config, request *provider.Request, quirks Quirks) ([]byte, error) {
+func encodeChatHead(c *Config, request *provider.Request, quirks Quirks) ([]byte, error) {
 	h := newChatHead(c, request, quirks)
 	for _, t := range request.Tools {
 		h.Tools = append(h.Tools, chatTool{"function", chatFunction{Name: t.Name, Description: t.Description, Parameters: t.Schema}})
 	}
-	head, err := message.Marshal(h)
-	if err != nil {
-		return nil, err
-	}
+	return message.Marshal(h)
+}
 
-	messages := make([][]byte, 1+len(request.Messages))
+func encodeChatMessages(request *provider.Request, quirks Quirks) (messages [][]byte, err error) {
+	messages = make([][]byte, 1+len(request.Messages))
 	if len(request.System) > 0 {
 		if messages[0], err = message.Marshal(chatMessage{Role: "system", Content: strings.Join(request.System, "\n\n")}); err != nil {
 			return nil, err
@@ -129,7 +128,7 @@ func encodeChatRequest(c *Config, request *provider.Request, quirks Quirks) ([]b
 			return nil, err
 		}
 	}
-	return provider.AppendArray(head, "messages", messages), nil
+	return messages, nil
 }
 
 // encodeChat returns the chat messages that stand for m, separated by commas.

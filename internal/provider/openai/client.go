@@ -3,7 +3,6 @@
 package openai
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"io"
@@ -34,12 +33,16 @@ type Client struct {
 	protocol
 	// learned are the quirks that the server's refusals have shown.
 	learned atomic.Uint32
+	heads   provider.HeadCache
 }
 
 // A protocol is all that differs between the two.
 type protocol struct {
-	path      string
-	encode    func(*Config, *provider.Request, Quirks) ([]byte, error)
+	path string
+	// head encodes all but the conversation, and list that, which goes into field.
+	head      func(*Config, *provider.Request, Quirks) ([]byte, error)
+	field     string
+	list      func(*provider.Request, Quirks) ([][]byte, error)
 	quirkIn   func(refusal string, known Quirks) Quirks
 	newReader func(blockStream) reader
 }
@@ -55,7 +58,7 @@ func NewChat(config Config) *Client {
 	if config.BaseURL == DefaultBaseURL {
 		config.Quirks |= MaxCompletionTokens
 	}
-	return &Client{config: config, protocol: protocol{"/chat/completions", encodeChatRequest, chatQuirkIn,
+	return &Client{config: config, protocol: protocol{"/chat/completions", encodeChatHead, "messages", encodeChatMessages, chatQuirkIn,
 		func(out blockStream) reader { return &chatReader{blockStream: out} }}}
 }
 
@@ -65,7 +68,7 @@ func NewResponses(config Config) *Client {
 	if config.Info.Efforts != nil && config.Info.ThinkingOff == "" {
 		config.Quirks |= AlwaysThinks
 	}
-	return &Client{config: config, protocol: protocol{"/responses", encodeResponsesRequest, responsesQuirkIn,
+	return &Client{config: config, protocol: protocol{"/responses", encodeResponsesHead, "input", encodeResponsesInput, responsesQuirkIn,
 		func(out blockStream) reader { return &responsesReader{blockStream: out, shown: map[string]bool{}} }}}
 }
 
@@ -73,7 +76,17 @@ func (c *Client) quirks() Quirks { return c.config.Quirks | Quirks(c.learned.Loa
 
 // Encode implements [provider.Encoder].
 func (c *Client) Encode(request *provider.Request) ([]byte, error) {
-	return c.encode(&c.config, request, c.quirks())
+	body, err := c.body(request, c.quirks())
+	return body.Bytes(), err
+}
+
+func (c *Client) body(request *provider.Request, quirks Quirks) (provider.Body, error) {
+	head, err := c.heads.Get(request, quirks, func() ([]byte, error) { return c.head(&c.config, request, quirks) })
+	if err != nil {
+		return nil, err
+	}
+	list, err := c.list(request, quirks)
+	return provider.NewBody(head, c.field, list), err
 }
 
 // Stream implements [provider.Client].
@@ -104,11 +117,11 @@ func (c *Client) Stream(ctx context.Context, request *provider.Request) iter.Seq
 func (c *Client) post(ctx context.Context, request *provider.Request) (*http.Response, error) {
 	for {
 		known := c.quirks()
-		body, err := c.encode(&c.config, request, known)
+		body, err := c.body(request, known)
 		if err != nil {
 			return nil, &provider.Error{Class: provider.Invalid, Message: err.Error()}
 		}
-		response, err := send(ctx, c.config.Endpoint, http.MethodPost, c.config.BaseURL+c.path, bytes.NewReader(body))
+		response, err := send(ctx, c.config.Endpoint, http.MethodPost, c.config.BaseURL+c.path, body)
 		refusal, ok := errors.AsType[*provider.Error](err)
 		if !ok || refusal.Status != http.StatusBadRequest && refusal.Status != http.StatusUnprocessableEntity {
 			return response, err
@@ -122,7 +135,7 @@ func (c *Client) post(ctx context.Context, request *provider.Request) (*http.Res
 }
 
 // send makes one request with the endpoint's headers and token.
-func send(ctx context.Context, endpoint provider.Endpoint, method, url string, body io.Reader) (*http.Response, error) {
+func send(ctx context.Context, endpoint provider.Endpoint, method, url string, body provider.Body) (*http.Response, error) {
 	header := endpoint.Header.Clone()
 	if endpoint.BearerToken != "" {
 		header.Set("Authorization", "Bearer "+endpoint.BearerToken)

@@ -85,7 +85,7 @@ func ollamaWindow(ctx context.Context, endpoint provider.Endpoint, root, id stri
 	loading, cancel := context.WithTimeout(ctx, loadTimeout)
 	defer cancel()
 	body, _ := json.Marshal(map[string]any{"model": id, "stream": false}) // Cannot fail.
-	if response, err := send(loading, endpoint, http.MethodPost, root+"/api/generate", strings.NewReader(string(body))); err == nil {
+	if response, err := send(loading, endpoint, http.MethodPost, root+"/api/generate", provider.Body{body}); err == nil {
 		response.Body.Close()
 	}
 	tokens, _ := ask()

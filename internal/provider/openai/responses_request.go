@@ -65,7 +65,7 @@ type responsesReplay struct {
 	Items []json.RawMessage `json:"responseItems"`
 }
 
-func encodeResponsesRequest(c *Config, request *provider.Request, quirks Quirks) ([]byte, error) {
+func encodeResponsesHead(c *Config, request *provider.Request, quirks Quirks) ([]byte, error) {
 	const leastOutput = 16
 	h := responsesHead{Model: c.ID, Stream: !request.NoStream, Instructions: strings.Join(request.System, "\n\n")}
 	if request.MaxTokens > 0 && !quirks.has(NoMaxTokens) {
@@ -84,19 +84,18 @@ func encodeResponsesRequest(c *Config, request *provider.Request, quirks Quirks)
 	for _, t := range request.Tools {
 		h.Tools = append(h.Tools, responsesTool{Type: "function", Name: t.Name, Description: t.Description, Parameters: t.Schema})
 	}
-	head, err := message.Marshal(h)
-	if err != nil {
-		return nil, err
-	}
+	return message.Marshal(h)
+}
 
-	input := make([][]byte, len(request.Messages))
+func encodeResponsesInput(request *provider.Request, quirks Quirks) (input [][]byte, err error) {
+	input = make([][]byte, len(request.Messages))
 	format := fmt.Sprint("responses", quirks&NoReasoning)
 	for i, m := range request.Messages {
 		if input[i], err = m.Encoded(format, func(m *message.Message) ([]byte, error) { return encodeItems(m, quirks) }); err != nil {
 			return nil, err
 		}
 	}
-	return provider.AppendArray(head, "input", input), nil
+	return input, nil
 }
 
 // encodeItems returns the items that stand for m, separated by commas.
