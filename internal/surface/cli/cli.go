@@ -6,11 +6,8 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"os/signal"
-	"runtime/debug"
 	"strings"
 	"syscall"
-	"time"
 
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
@@ -25,11 +22,6 @@ var errReported = errors.New("reported")
 
 // A usageError is a command line that cannot be parsed.
 type usageError struct{ error }
-
-// A signalError is the cause of a context that a signal has ended.
-type signalError struct{ signal syscall.Signal }
-
-func (e signalError) Error() string { return "rein received the signal " + e.signal.String() }
 
 // Main runs the command line, and returns the exit code.
 func Main(args []string) int {
@@ -62,48 +54,6 @@ func Main(args []string) int {
 		fmt.Fprintln(os.Stderr, "Error: "+plain.Text(err.Error()))
 	}
 	return 1
-}
-
-// startTime is how long collection is postponed.
-const startTime = 75 * time.Millisecond
-
-// collectSooner is for a process that holds many conversations. Its heap may then
-// grow to one and a half times what is in use, and not to twice that.
-func collectSooner() {
-	if os.Getenv("GOGC") == "" {
-		time.AfterFunc(10*startTime, func() { debug.SetGCPercent(50) })
-	}
-}
-
-// postponeCollection spares the start a garbage collection, which would find
-// little to free, and with many skills costs a fifth of the time.
-func postponeCollection() {
-	if os.Getenv("GOGC") == "" {
-		usual := debug.SetGCPercent(400)
-		time.AfterFunc(startTime, func() { debug.SetGCPercent(usual) })
-	}
-}
-
-// onSignal returns a context that a signal ends, so that rein can stop its
-// commands before it exits.
-func onSignal() (context.Context, func()) {
-	ctx, cancel := context.WithCancelCause(context.Background())
-	signals := make(chan os.Signal, 1)
-	signal.Notify(signals, os.Interrupt, syscall.SIGTERM)
-	if !signal.Ignored(syscall.SIGHUP) { // As it is under nohup.
-		signal.Notify(signals, syscall.SIGHUP)
-	}
-	// Once this is asked for, a write to a closed pipe fails instead of killing rein.
-	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
-	go func() {
-		select {
-		case received := <-signals:
-			number, _ := received.(syscall.Signal)
-			cancel(signalError{number})
-		case <-ctx.Done():
-		}
-	}()
-	return ctx, func() { cancel(nil) }
 }
 
 // NewCommand returns the command rein, with all its subcommands.
