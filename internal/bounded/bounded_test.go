@@ -27,3 +27,15 @@ func TestALongLineCostsOnlyItself(t *testing.T) {
 		}
 	}
 }
+
+func TestATailKeepsTheEnd(t *testing.T) {
+	tail, all := NewTail(5), ""
+	for _, text := range []string{"ab", "", "cdef", "0123456789", "g"} {
+		if n, err := io.WriteString(tail, text); n != len(text) || err != nil {
+			t.Fatal(n, err)
+		}
+		if all += text; tail.String() != all[max(len(all)-5, 0):] {
+			t.Errorf("of %q it keeps %q", all, tail)
+		}
+	}
+}

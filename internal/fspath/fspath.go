@@ -27,6 +27,26 @@ func IsName(text string) bool {
 	return filepath.IsLocal(text) && filepath.Base(text) == text && text != "."
 }
 
+// Abs resolves a path that someone wrote: from home if it is ~ or starts with ~/,
+// and else from base unless it is absolute. With no home, ~ is a name like any other.
+func Abs(path, base, home string) string {
+	switch {
+	case home != "" && (path == "~" || strings.HasPrefix(path, "~/")):
+		return filepath.Join(home, path[1:])
+	case filepath.IsAbs(path):
+		return filepath.Clean(path)
+	}
+	return filepath.Join(base, path)
+}
+
+// Tilde writes a clean path for people, with ~ in place of home.
+func Tilde(path, home string) string {
+	if len(home) > 1 && Contains(home, path) {
+		return "~" + path[len(strings.TrimSuffix(home, string(filepath.Separator))):]
+	}
+	return path
+}
+
 // URI returns the file URI of an absolute path.
 func URI(path string) string {
 	return (&url.URL{Scheme: "file", Path: "/" + strings.TrimPrefix(filepath.ToSlash(path), "/")}).String()

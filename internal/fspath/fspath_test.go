@@ -39,3 +39,16 @@ func TestLinks(t *testing.T) {
 		t.Error("a link that leads nowhere is not taken for itself")
 	}
 }
+
+func TestATildeStandsForHomeBothWays(t *testing.T) {
+	home := t.TempDir()
+	base := home + "-work"
+	for written, want := range map[string]string{"~": "~", "~/a/../b": "~/b", home + "/a/": "~/a", "~a": base + "/~a", "a": base + "/a"} {
+		if got := Tilde(Abs(written, base, home), home); got != filepath.FromSlash(want) {
+			t.Errorf("%s becomes %s, want %s", written, got, want)
+		}
+	}
+	if got := Abs("~/a", base, ""); got != filepath.Join(base, "~", "a") {
+		t.Errorf("with no home: %s", got)
+	}
+}

@@ -7,9 +7,9 @@ import (
 	"os"
 	"os/exec"
 	"strings"
-	"sync"
 	"time"
 
+	"github.com/rein/rein/internal/bounded"
 	"github.com/rein/rein/internal/plain"
 	"github.com/rein/rein/internal/proc"
 )
@@ -25,7 +25,7 @@ type Process struct {
 	*Conn
 	tree    *proc.Tree
 	in, out *os.File
-	stderr  tail
+	stderr  *bounded.Tail
 }
 
 // Spawn starts a command, and the connection on its standard streams.
@@ -34,8 +34,8 @@ func Spawn(cmd *exec.Cmd, conn *Conn) (*Process, error) {
 	out, stdout, errOut := os.Pipe()
 	defer stdin.Close()
 	defer stdout.Close()
-	p := &Process{Conn: conn, in: in, out: out}
-	cmd.Stdin, cmd.Stdout, cmd.Stderr = stdin, stdout, &p.stderr
+	p := &Process{Conn: conn, in: in, out: out, stderr: bounded.NewTail(maxQuoted)}
+	cmd.Stdin, cmd.Stdout, cmd.Stderr = stdin, stdout, p.stderr
 	err := errors.Join(errIn, errOut)
 	if err == nil {
 		p.tree, err = proc.Start(cmd)
@@ -55,7 +55,7 @@ func (p *Process) Lost() error {
 	if errors.Is(why, ErrHungUp) && p.awaitExit() {
 		why = fmt.Errorf("its command exited with %d", p.tree.ExitCode())
 	}
-	if said := p.stderr.String(); why != nil && said != "" {
+	if said := p.lastWords(); why != nil && said != "" {
 		why = fmt.Errorf("%w, after it said: %s", why, said)
 	}
 	return why
@@ -97,23 +97,9 @@ func (p *Process) Stop() {
 	p.out.Close()
 }
 
-// A tail keeps the last of what is written to it.
-type tail struct {
-	mu   sync.Mutex
-	data []byte
-}
+// maxQuoted is how much of the standard error a failure quotes.
+const maxQuoted = 1000
 
-func (t *tail) Write(p []byte) (int, error) {
-	const keep = 1000
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	t.data = append(t.data, p[max(len(p)-keep, 0):]...)
-	t.data = t.data[max(len(t.data)-keep, 0):]
-	return len(p), nil
-}
-
-func (t *tail) String() string {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	return strings.TrimSuffix(plain.Line(strings.Join(strings.Fields(string(t.data)), " "), 1000), ".")
+func (p *Process) lastWords() string {
+	return strings.TrimSuffix(plain.Line(strings.Join(strings.Fields(p.stderr.String()), " "), maxQuoted), ".")
 }

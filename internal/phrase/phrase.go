@@ -1,7 +1,10 @@
 // Package phrase writes amounts for a sentence.
 package phrase
 
-import "fmt"
+import (
+	"fmt"
+	"strings"
+)
 
 // Count returns a number and its noun, whose plural must end in a plain s.
 func Count(n int, noun string) string {
@@ -11,15 +14,13 @@ func Count(n int, noun string) string {
 	return fmt.Sprintf("%d %ss", n, noun)
 }
 
-// Size returns a number of bytes in the largest unit that it fills.
+// Size returns a number of bytes in the largest unit that it fills, as in 1.5 MB or 256 KB.
 func Size(bytes int64) string {
-	switch size := float64(bytes); {
-	case bytes >= 1<<30:
-		return fmt.Sprintf("%.1f GB", size/(1<<30))
-	case bytes >= 1<<20:
-		return fmt.Sprintf("%.1f MB", size/(1<<20))
-	case bytes >= 1<<10:
-		return fmt.Sprintf("%.1f KB", size/(1<<10))
+	size, unit := float64(bytes), "bytes"
+	for _, larger := range []string{"KB", "MB", "GB"} {
+		if size >= 1024 {
+			size, unit = size/1024, larger
+		}
 	}
-	return fmt.Sprintf("%d bytes", bytes)
+	return strings.TrimSuffix(fmt.Sprintf("%.1f", size), ".0") + " " + unit
 }

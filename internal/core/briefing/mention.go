@@ -47,7 +47,7 @@ func mentionWords(prompt string) []string {
 				break
 			}
 			before, _ := utf8.DecodeLastRuneInString(text[:at+skipped])
-			if at += skipped + 1; at > 1 && !startsWord(before) {
+			if at += skipped + 1; at > 1 && !MayPrecedeMention(before) {
 				continue
 			}
 			word, size := cutWord(text[at:min(len(text), at+maxWordBytes)])
@@ -62,9 +62,13 @@ func mentionWords(prompt string) []string {
 	return words
 }
 
-func startsWord(before rune) bool {
+// MayPrecedeMention reports whether an @ after this character starts a mention.
+func MayPrecedeMention(before rune) bool {
 	return unicode.IsSpace(before) || strings.ContainsRune(openers, before) || unicode.In(before, unicode.Han, unicode.Hiragana, unicode.Katakana)
 }
+
+// EndsMention reports whether a character ends a name that is not in quotes.
+func EndsMention(r rune) bool { return unicode.IsSpace(r) || strings.ContainsRune(wordEnds, r) }
 
 // cutWord returns the word that a text starts with, unquoted, and its size as written.
 func cutWord(text string) (word string, size int) {
@@ -81,7 +85,7 @@ func cutWord(text string) (word string, size int) {
 	for i, r := range text[start:] {
 		before, after := text[:start+i], text[start+i:]
 		escaped := r == ' ' && strings.HasSuffix(before, `\`)
-		if unicode.IsSpace(r) && !escaped || strings.ContainsRune(wordEnds, r) || strings.HasPrefix(after, ",@") {
+		if EndsMention(r) && !escaped || strings.HasPrefix(after, ",@") {
 			size = start + i
 			break
 		}

@@ -15,6 +15,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"github.com/rein/rein/internal/bounded"
 	"github.com/rein/rein/internal/environ"
 	"github.com/rein/rein/internal/fspath"
 	"github.com/rein/rein/internal/proc"
@@ -87,7 +88,7 @@ func start(config *Config, program, root string, env environ.Env, waits waits) (
 		return nil, errors.Join(err, input.Close())
 	}
 	defer stdout.Close()
-	stderr := &tail{}
+	stderr := bounded.NewTail(8 << 10)
 	cmd := exec.Command(program, config.Args...)
 	cmd.Dir, cmd.Env, cmd.Stdin, cmd.Stdout, cmd.Stderr = c.folder, config.environ(env), stdin, stdout, stderr
 	if c.tree, err = proc.Start(cmd); err != nil {
@@ -100,12 +101,12 @@ func start(config *Config, program, root string, env environ.Env, waits waits) (
 }
 
 // supervise reads from the server, and ends its processes when the connection ends for any reason.
-func (c *client) supervise(input, output *os.File, stderr *tail) {
+func (c *client) supervise(input, output *os.File, stderr *bounded.Tail) {
 	defer close(c.gone)
 	unreadable := make(chan error, 1)
 	go func() { unreadable <- c.read(output, c.handle) }()
 	exited := func() {
-		c.end(fmt.Errorf("it exited with status %d%s", c.tree.ExitCode(), stderr.quote(c.config.redact)))
+		c.end(fmt.Errorf("it exited with status %d%s", c.tree.ExitCode(), quoteEnd(c.config.redact(stderr.String()))))
 	}
 	select {
 	case <-c.alive.Done():
@@ -271,18 +272,9 @@ func (c *client) stop() {
 	<-c.gone
 }
 
-// A tail keeps the end of a server's standard error. It is read once the server has ended.
-type tail struct{ data []byte }
-
-func (t *tail) Write(p []byte) (int, error) {
-	const keep = 8 << 10
-	t.data = append(t.data, p...)
-	t.data = t.data[max(len(t.data)-keep, 0):]
-	return len(p), nil
-}
-
-func (t *tail) quote(redact func(string) string) string {
-	text := []rune(redact(string(t.data)))
+// quoteEnd returns the end of a server's standard error, to follow a sentence.
+func quoteEnd(stderr string) string {
+	text := []rune(stderr)
 	if said := oneLine(string(text[max(len(text)-maxLineRunes, 0):])); said != "" {
 		return ": " + said
 	}

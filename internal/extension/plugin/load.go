@@ -5,10 +5,10 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 	"sync"
 
 	"github.com/rein/rein/internal/extension"
+	"github.com/rein/rein/internal/fspath"
 	"github.com/rein/rein/internal/state/settings"
 )
 
@@ -116,12 +116,7 @@ func (c *Config) Load() *Set {
 
 // Abs resolves a path that the user wrote against a folder, or the home folder.
 func (c *Config) Abs(path, base string) string {
-	if rest, found := strings.CutPrefix(path, "~/"); found {
-		return filepath.Join(c.UserHome, rest)
-	} else if filepath.IsAbs(path) {
-		return filepath.Clean(path)
-	}
-	return filepath.Join(base, path)
+	return fspath.Abs(path, base, c.UserHome)
 }
 
 func (c *Config) reads(scope settings.Scope) bool {

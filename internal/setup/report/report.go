@@ -32,7 +32,7 @@ func (p Printer) Path(path string) string {
 	} else if rest, ok := below(p.Home, path); ok {
 		path = filepath.Join("~", rest)
 	}
-	return strings.NewReplacer("\n", `\n`, "\t", `\t`).Replace(plain.Text(path))
+	return oneLine(path)
 }
 
 func below(folder, path string) (rest string, ok bool) {

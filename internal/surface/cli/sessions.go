@@ -7,12 +7,12 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"strings"
 	"time"
 	"unicode/utf8"
 
 	"github.com/spf13/cobra"
 
+	"github.com/rein/rein/internal/fspath"
 	"github.com/rein/rein/internal/plain"
 	"github.com/rein/rein/internal/setup"
 	"github.com/rein/rein/internal/state/archive"
@@ -121,10 +121,7 @@ func (b browser) read(args []string, use func(*archive.Session) error) error {
 
 // short writes a folder under the user's home with a tilde.
 func (b browser) short(dir string) string {
-	if userHome := b.Flags.Env.Home(); len(userHome) > 1 && strings.HasPrefix(dir+"/", userHome+"/") {
-		dir = "~" + dir[len(userHome):]
-	}
-	return plain.Line(dir, wholeLine)
+	return plain.Line(fspath.Tilde(dir, b.Flags.Env.Home()), wholeLine)
 }
 
 func localTime(t time.Time, layout string) string {

@@ -9,11 +9,11 @@ import (
 	"slices"
 	"strings"
 	"time"
-	"unicode"
 	"unicode/utf8"
 
 	tea "charm.land/bubbletea/v2"
 
+	"github.com/rein/rein/internal/core/briefing"
 	"github.com/rein/rein/internal/state/memory"
 	"github.com/rein/rein/internal/surface/tui/edit"
 	"github.com/rein/rein/internal/surface/tui/fuzzy"
@@ -70,7 +70,7 @@ func mentionAt(draft edit.Draft) word {
 
 func startsMention(before string) bool {
 	r, size := utf8.DecodeLastRuneInString(before)
-	return size == 0 || unicode.IsSpace(r) || strings.ContainsRune("([{<\"'“‘*,;（「，、：。", r) || unicode.In(r, unicode.Han, unicode.Hiragana, unicode.Katakana)
+	return size == 0 || briefing.MayPrecedeMention(r)
 }
 
 // cutMention unquotes what lies between an @ and the cursor, and says how much
@@ -80,14 +80,10 @@ func cutMention(typed, after string) (query string, rest int, ok bool) {
 		line, _, _ := strings.Cut(after, "\n")
 		return query, strings.IndexByte(line, '"') + 1, !strings.ContainsAny(query, "\"\n")
 	}
-	if rest = strings.IndexFunc(after, func(r rune) bool { return endsMention(r) || strings.ContainsRune(",;)]}", r) }); rest < 0 {
+	if rest = strings.IndexFunc(after, func(r rune) bool { return briefing.EndsMention(r) || strings.ContainsRune(",;)]}", r) }); rest < 0 {
 		rest = len(after)
 	}
-	return strings.ReplaceAll(typed, `\ `, " "), rest, !strings.ContainsFunc(strings.ReplaceAll(typed, `\ `, ""), endsMention)
-}
-
-func endsMention(r rune) bool {
-	return unicode.IsSpace(r) || strings.ContainsRune("，。、；：！？）」", r)
+	return strings.ReplaceAll(typed, `\ `, " "), rest, !strings.ContainsFunc(strings.ReplaceAll(typed, `\ `, ""), briefing.EndsMention)
 }
 
 // spellMention returns a path as it must be written, and any closing quote apart.
@@ -97,7 +93,7 @@ func spellMention(name string) (text, closing string) {
 		return spellMention("./" + name)
 	case strings.Contains(name, `"`):
 		return "@" + strings.ReplaceAll(name, " ", `\ `), ""
-	case strings.ContainsFunc(name, endsMention), strings.Contains(name, ",@"):
+	case strings.ContainsFunc(name, briefing.EndsMention), strings.Contains(name, ",@"):
 		return `@"` + name, `"`
 	}
 	return "@" + name, ""

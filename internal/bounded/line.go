@@ -1,4 +1,4 @@
-// Package bounded reads the lines of a stream that may never end one.
+// Package bounded takes in a stream that may never end, within a limit on memory.
 package bounded
 
 import (
