@@ -30,6 +30,9 @@ func (f *runFlags) run(cmd *cobra.Command, words []string) error {
 	if err != nil {
 		return err
 	}
+	if err := checkLoneWord(cmd, words); err != nil {
+		return err
+	}
 	options, err := f.sessionOptions(cmd)
 	if err != nil {
 		return err
