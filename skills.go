@@ -66,6 +66,7 @@ func (s *Session) skillSources() ([]skill.Source, map[string]string) {
 // No rule may silence the administrator.
 func (s *Session) guarded(sources []skill.Source) []skill.Source {
 	for i := range sources {
+		sources[i].Notice = func(text string) { s.notice(plain.Text(text)) }
 		if sources[i].Scope != skill.Managed {
 			sources[i].Hides = s.workspace.Hides
 		}

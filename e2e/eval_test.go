@@ -116,7 +116,7 @@ func TestEvalWritesPredictionsThatApply(t *testing.T) {
 func TestEvalNamesWhatIsWrongWithItsInput(t *testing.T) {
 	w := newWorld(t)
 	w.write("unchecked/a/prompt.md", "Go")
-	w.write("wide/prompt.md", "\xff\xfeG\x00o\x00")
+	w.write("wide/prompt.md", "G\x00o\x00")
 	w.write("easy/prompt.md", "Go")
 	w.write("easy/check.sh", "true")
 	w.write("easy/solution/a", "")
@@ -124,7 +124,7 @@ func TestEvalNamesWhatIsWrongWithItsInput(t *testing.T) {
 	for want, args := range map[string][]string{
 		"cannot be listed":      {"missing"},
 		"needs a check.sh":      {"unchecked"},
-		"is not UTF-8":          {"wide"},
+		"save it as UTF-8":      {"wide"},
 		"set TMPDIR":            {"easy", "--out", "/"},
 		"no task matches":       {"--task", "rust-*"},
 		"--trials must be":      {"-k", "0"},

@@ -6,6 +6,8 @@ package extension
 import (
 	"encoding/json"
 	"fmt"
+
+	"github.com/tidwall/gjson"
 )
 
 // An Origin is where a part was defined.
@@ -32,3 +34,14 @@ type Problem struct {
 
 func (p Problem) Error() string { return fmt.Sprintf("%s: %v", p.Path, p.Err) }
 func (p Problem) Unwrap() error { return p.Err }
+
+// Repeats reports whether an object has a key more than once, so that one value would be lost.
+func Repeats(object gjson.Result, key string) bool {
+	count := 0
+	for name := range object.ForEach {
+		if name.Str == key {
+			count++
+		}
+	}
+	return count > 1
+}

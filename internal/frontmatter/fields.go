@@ -11,6 +11,10 @@ import (
 // Fields are the top-level values of a header. Keys match in any case, and of
 // two with one name the last counts. The zero value has none.
 type Fields struct {
+	// Fault, unless nil, says why a text that seems to have a header has none.
+	Fault error
+
+	entries []entry
 	// simple, unless nil, has every key, and the text of each value that needs no YAML.
 	simple []simpleField
 	all    func() map[string]field
@@ -51,18 +55,32 @@ func (f Fields) Has(key string) bool {
 }
 
 // Text returns a value as text. Anything but a YAML scalar comes as it was written.
-func (f Fields) Text(key string) string {
-	switch value := f.get(key); {
-	case value.text != "":
-		return strings.TrimSpace(value.text)
-	case !value.is(yaml.ScalarNode):
-		return value.raw
-	case value.node.Tag == "!!null":
+func (f Fields) Text(key string) string { return f.get(key).String() }
+
+// String leaves out the curly quotes around a value, which YAML takes for part of it.
+func (f field) String() string {
+	text := f.scalar()
+	for _, pair := range [][2]string{{"“", "”"}, {"‘", "’"}} {
+		rest, opens := strings.CutPrefix(text, pair[0])
+		if inside, after, closed := strings.Cut(rest, pair[1]); opens && closed && after == "" {
+			return inside
+		}
+	}
+	return text
+}
+
+func (f field) scalar() string {
+	switch {
+	case f.text != "":
+		return strings.TrimSpace(f.text)
+	case !f.is(yaml.ScalarNode):
+		return f.raw
+	case f.node.Tag == "!!null":
 		return ""
-	case value.node.Value == "" && value.node.Style&yaml.TaggedStyle != 0: // YAML takes !name for a tag.
-		return value.raw
+	case f.node.Value == "" && f.node.Style&yaml.TaggedStyle != 0: // YAML takes !name for a tag.
+		return f.raw
 	default:
-		return strings.TrimSpace(value.node.Value)
+		return strings.TrimSpace(f.node.Value)
 	}
 }
 
@@ -97,22 +115,41 @@ func ParseBool(text string) (value, ok bool) {
 
 // List returns the items of a list, or of a text with commas. It splits nothing
 // inside brackets, braces or parentheses.
-func (f Fields) List(key string) []string { return f.items(key, ",\n") }
+func (f Fields) List(key string) []string { return f.get(key).items(",\n") }
 
 // Words is [Fields.List] for items that spaces may separate too, such as tools.
-func (f Fields) Words(key string) []string { return f.items(key, ",\n \t") }
+func (f Fields) Words(key string) []string { return f.get(key).items(wordSeparators) }
 
-func (f Fields) items(key, separators string) []string {
+const wordSeparators = ",\n \t"
+
+// Denied returns the words of disallowed-tools. So that no restriction is lost,
+// it takes every spelling of that key, and every time that it is written.
+func (f Fields) Denied() []string {
+	words := slices.Concat(f.Words("disallowedTools"), f.Words("disallowed-tools"))
+	for _, e := range f.entries {
+		if strings.NewReplacer("-", "", "_", "").Replace(e.key) != "disallowedtools" {
+			continue
+		}
+		for _, word := range e.alone().items(wordSeparators) {
+			if isAlias := len(word) > 1 && word[0] == '*'; !isAlias && !slices.Contains(words, word) {
+				words = append(words, word)
+			}
+		}
+	}
+	return words
+}
+
+func (f field) items(separators string) []string {
 	var items []string
-	if value := f.get(key); value.is(yaml.SequenceNode) && allPlain(value.node.Content) {
-		for _, node := range value.node.Content {
+	if f.is(yaml.SequenceNode) && allPlain(f.node.Content) {
+		for _, node := range f.node.Content {
 			if node = resolved(node); node.Tag != "!!null" {
 				items = append(items, split(node.Value, separators)...)
 			}
 		}
 		return items
 	}
-	text := f.Text(key)
+	text := f.String()
 	if strings.HasPrefix(text, "[") && strings.HasSuffix(text, "]") {
 		text = text[1 : len(text)-1]
 	}

@@ -4,26 +4,36 @@
 package frontmatter
 
 import (
+	"errors"
 	"strings"
 	"sync"
+	"unicode"
 
 	"go.yaml.in/yaml/v3"
+
+	"github.com/rein/rein/internal/textfile"
 )
 
 // maxHeaderBytes is how far the closing line is looked for.
 const maxHeaderBytes = 64 << 10
 
+// These are the values of [Fields.Fault].
+var (
+	ErrUnclosed = errors.New("its header is never closed, or is longer than 64 KiB: end it with a line of ---")
+	ErrLate     = errors.New("its header is not at the top, so it counts as text: remove what stands before the first ---")
+)
+
 // Parse splits a text into its header's fields and its body, with LF line ends.
 // A text whose opening rule is never closed, or encloses only prose, is all body.
 func Parse(text string) (fields Fields, body string) {
-	text = strings.ReplaceAll(strings.TrimPrefix(text, "\uFEFF"), "\r\n", "\n")
+	text = textfile.Unix(text)
 	header, body, ok := cut(text)
 	if !ok {
-		return Fields{}, text
+		return Fields{Fault: faultOf(text)}, text
 	}
 	header = dedent(strings.ReplaceAll(header, "\u00a0", " ")) // Text copied from a web page has these for spaces.
 	entries := splitEntries(header)
-	fields = Fields{simple: simpleFields(header, entries), all: sync.OnceValue(func() map[string]field { return allFields(header, entries) })}
+	fields = Fields{entries: entries, simple: simpleFields(header, entries), all: sync.OnceValue(func() map[string]field { return allFields(header, entries) })}
 	if len(entries) == 0 && len(fields.all()) == 0 && strings.TrimSpace(header) != "" {
 		return Fields{}, text
 	}
@@ -37,8 +47,7 @@ func allFields(header string, entries []entry) map[string]field {
 	for _, e := range entries {
 		f := field{raw: e.raw()}
 		if !valid {
-			alone, _ := mapping("key: " + strings.Join(e.lines, "\n"))
-			f.node = alone["key"]
+			f = e.alone()
 		}
 		byKey[e.key] = f
 	}
@@ -50,20 +59,56 @@ func allFields(header string, entries []entry) map[string]field {
 
 // cut finds the text between two rules at the top.
 func cut(text string) (header, body string, ok bool) {
-	first, rest, _ := strings.Cut(strings.TrimLeft(text, " \t\n"), "\n")
+	first, rest, _ := strings.Cut(strings.TrimLeftFunc(text, unicode.IsSpace), "\n")
 	if !isRule(first) {
 		return "", "", false
 	}
 	size := 0
 	for line := range strings.Lines(rest) {
-		if isRule(line) {
-			return rest[:size], rest[size+len(line):], true
+		if after := rest[size+len(line):]; closes(line, first, after) {
+			return rest[:size], after, true
 		}
 		if size += len(line); size > maxHeaderBytes {
 			break
 		}
 	}
 	return "", "", false
+}
+
+// closes reports whether a line ends the header. An indented rule may be part of
+// a value, so it does that only if prose follows at the margin.
+func closes(line, opening, after string) bool {
+	rule := strings.TrimSpace(line)
+	if rule != "---" && rule != strings.TrimSpace(opening) {
+		return false
+	}
+	if line[0] == '-' {
+		return true
+	}
+	next, _, _ := strings.Cut(strings.TrimLeft(after, "\n"), "\n")
+	_, _, isKey := cutKey(next)
+	return next != "" && !isKey && !isRule(next) && strings.TrimLeftFunc(next, unicode.IsSpace) == next
+}
+
+// faultOf says why a text in which cut has found no header looks as if it had one.
+func faultOf(text string) error {
+	const nearTop = 8
+	lines, afterRule := 0, false
+	for line := range strings.Lines(text) {
+		if line = strings.TrimSpace(line); line == "" {
+			continue
+		}
+		switch key, _, isKey := cutKey(line); {
+		case afterRule && isKey && lines == 1:
+			return ErrUnclosed
+		case afterRule && isKey && strings.HasPrefix(line, key): // A sentence would start with a capital.
+			return ErrLate
+		case lines == nearTop:
+			return nil
+		}
+		lines, afterRule = lines+1, isRule(line)
+	}
+	return nil
 }
 
 // dedent moves a header to the margin if every line of it is indented like the first.
@@ -84,7 +129,10 @@ func dedent(header string) string {
 	return moved.String()
 }
 
-func isRule(line string) bool { return strings.TrimRight(line, " \t\n") == "---" }
+func isRule(line string) bool {
+	line = strings.TrimSpace(line)
+	return strings.HasPrefix(line, "---") && strings.Trim(line, "-") == ""
+}
 
 // mapping parses YAML without decoding it, so that a repeated key is no error.
 func mapping(text string) (nodes map[string]*yaml.Node, valid bool) {
@@ -113,6 +161,12 @@ type entry struct {
 }
 
 func (e entry) raw() string { return strings.TrimSpace(strings.Join(e.lines, "\n")) }
+
+// alone asks YAML about the entry without the others.
+func (e entry) alone() field {
+	nodes, _ := mapping("key: " + strings.Join(e.lines, "\n"))
+	return field{node: nodes["key"], raw: e.raw()}
+}
 
 func splitEntries(header string) []entry {
 	entries := make([]entry, 0, 8)

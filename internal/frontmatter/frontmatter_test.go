@@ -1,9 +1,12 @@
 package frontmatter
 
 import (
+	"errors"
 	"slices"
 	"strings"
 	"testing"
+
+	"github.com/rein/rein/internal/textfile"
 )
 
 func header(text string) Fields {
@@ -14,9 +17,12 @@ func header(text string) Fields {
 func TestParse(t *testing.T) {
 	for _, c := range []struct{ name, text, value, body string }{
 		{"plain", "---\na: 1\n---\nbody\n---\nmore", "1", "body\n---\nmore"},
-		{"BOM and CRLF", "\uFEFF---\r\na: x: y\r\n---\r\nbody\r\n", "x: y", "body\n"},
+		{"CRLF", "---\r\na: x: y\r\n---\r\nbody\r\n", "x: y", "body\n"},
 		{"blank lines and spaces", "\n\n--- \na: 1\n\n---\t\nbody", "1", "body"},
 		{"indented, and no YAML", "---\n  b: 1\n\n  a: x: y\n---\nbody", "x: y", "body"},
+		{"longer rules, and other spaces", "\u00a0----\u00a0\na: 1\n----\nbody", "1", "body"},
+		{"an indented rule closes", "---\na: 1\n  ---\n\n# Title\n---\nmore", "1", "\n# Title\n---\nmore"},
+		{"or is part of a value", "---\nb: |\n  ---\n  x\n  ---\na: 1\n---\nbody", "1", "body"},
 		{"no body", "---\na: 1\n---", "1", ""},
 		{"empty", "---\n---\nbody", "", "body"},
 		{"none", "a: 1\n---\n", "", "a: 1\n---\n"},
@@ -29,6 +35,27 @@ func TestParse(t *testing.T) {
 	}
 }
 
+func TestAHeaderThatIsNotReadIsAFault(t *testing.T) {
+	for text, want := range map[string]error{
+		"---\nname: a\nbody": ErrUnclosed,
+		"---\na: " + strings.Repeat("x", maxHeaderBytes) + "\n---\n": ErrUnclosed,
+		"# Title\n\n---\nname: a\n---\nbody":                         ErrLate,
+		"# Title\n\n---\nNote: a\n":                                  nil,
+		"---\nProse.":                                                nil,
+	} {
+		if fields, _ := Parse(text); !errors.Is(fields.Fault, want) {
+			t.Errorf("%.40q gives %v, want %v", text, fields.Fault, want)
+		}
+	}
+}
+
+func TestNoDeniedToolIsLost(t *testing.T) {
+	got := header("x: &x A\ndisallowed-tools: B\ndisallowed_tools: [C]\ndisallowedTools: *x\nDisallowed-Tools:\n  - D(a b)").Denied()
+	if slices.Sort(got); !slices.Equal(got, []string{"A", "B", "C", "D(a b)"}) {
+		t.Errorf("got %q", got)
+	}
+}
+
 func TestText(t *testing.T) {
 	for text, want := range map[string]string{
 		"a: [x] [y] | --z":         "[x] [y] | --z",
@@ -37,6 +64,8 @@ func TestText(t *testing.T) {
 		"a: `go` does it":          "`go` does it",
 		`a: "x" and "y"`:           `"x" and "y"`,
 		"a: fix #12":               "fix",
+		"a: “x”":                   "x",
+		"a: “x” or “y”":            "“x” or “y”",
 		"a: 007":                   "007",
 		"a:":                       "",
 		"A : one":                  "one",
@@ -121,7 +150,7 @@ func FuzzParse(f *testing.F) {
 	f.Add("---\na: &a [*a]\nb: <example>\nuser: x\n</example>\n---\n")
 	f.Fuzz(func(t *testing.T, text string) {
 		fields, body := Parse(text)
-		if !strings.HasSuffix(strings.ReplaceAll(text, "\r\n", "\n"), body) {
+		if !strings.HasSuffix(textfile.Unix(text), body) {
 			t.Fatalf("the body %q is not the end of the text", body)
 		}
 		for key := range allOf(fields) {

@@ -1,5 +1,5 @@
 // Package jsonc reads JSON files as people save them: with comments, trailing
-// commas, a byte order mark or in UTF-16.
+// commas, and in any form that package textfile reads.
 package jsonc
 
 import (
@@ -7,16 +7,14 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
-	"io/fs"
-	"os"
 	"reflect"
 	"strings"
-	"syscall"
+	"unicode"
+	"unicode/utf8"
 
 	"github.com/tailscale/hujson"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
+
+	"github.com/rein/rein/internal/textfile"
 )
 
 // MaxBytes is the size of the largest file that is read.
@@ -40,42 +38,31 @@ func ReadFile(path string) (*Document, error) { return ReadFileUpTo(path, MaxByt
 
 // ReadFileUpTo is [ReadFile] with another limit on the size.
 func ReadFileUpTo(path string, limit int64) (*Document, error) {
-	// Opening a named pipe would wait for a writer.
-	if info, err := os.Stat(path); errors.Is(err, syscall.ENOTDIR) {
-		return nil, &fs.PathError{Op: "stat", Path: path, Err: fs.ErrNotExist}
-	} else if err != nil {
-		return nil, err
-	} else if !info.Mode().IsRegular() {
-		return nil, fmt.Errorf("%s is not a regular file: remove it, or put a JSON file there", path)
-	}
-	file, err := os.Open(path)
+	data, err := textfile.Bytes(path, limit)
 	if err != nil {
 		return nil, err
-	}
-	defer file.Close()
-	data, err := io.ReadAll(io.LimitReader(file, limit+1))
-	if err != nil {
-		return nil, err
-	}
-	if int64(len(data)) > limit {
-		return nil, fmt.Errorf("%s is larger than %d MiB: make it smaller", path, limit>>20)
 	}
 	return Parse(path, data)
 }
 
 // Parse parses a text. One that holds nothing but comments is an empty object.
 func Parse(name string, data []byte) (*Document, error) {
-	text, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), data)
+	text, err := textfile.Decode(data)
 	if err != nil {
-		return nil, fmt.Errorf("%s: %w: save it as UTF-8", name, err)
+		return nil, fmt.Errorf("%s: %w", name, err)
 	}
-	if bytes.IndexByte(text, 0) >= 0 {
-		return nil, fmt.Errorf("%s holds NUL bytes, as UTF-16 without a byte order mark does: save it as UTF-8", name)
+	// A line comment ends only at LF, and would take the rest of the file with it.
+	if bytes.Count(text, []byte("\r")) > bytes.Count(text, []byte("\r\n")) {
+		text = []byte(textfile.Unix(string(text)))
 	}
 	if json.Valid(text) {
 		return &Document{name, text, text}, nil
 	}
-	if nesting(text) > maxDepth {
+	depth, stray := outline(text)
+	if stray >= 0 {
+		return nil, strayError(&Document{Name: name, JSON: text}, stray)
+	}
+	if depth > maxDepth {
 		return nil, fmt.Errorf("%s is nested more than %d deep: check its brackets", name, maxDepth)
 	}
 	// A line comment must end in a newline, even the last.
@@ -90,9 +77,20 @@ func Parse(name string, data []byte) (*Document, error) {
 	return nil, fmt.Errorf("%s: %s", name, strings.TrimPrefix(err.Error(), "hujson: "))
 }
 
-// nesting returns how deep the brackets outside strings and comments go.
-func nesting(text []byte) int {
-	var depth, deepest int
+// strayError names what a word processor or a web page has put in, which is hard to see.
+func strayError(d *Document, offset int) error {
+	r, _ := utf8.DecodeRune(d.JSON[offset:])
+	what := `a curly quote: write a straight one, "`
+	if !unicode.In(r, unicode.Pi, unicode.Pf) {
+		what = "a non-breaking space or another invisible character: delete it"
+	}
+	return fmt.Errorf("%s: line %d has %U, %s", d.Name, d.Line(offset), r, what)
+}
+
+// outline looks at what lies outside strings and comments. It returns how deep the
+// brackets go, or the offset of a curly quote or an invisible character, which is otherwise -1.
+func outline(text []byte) (deepest, stray int) {
+	depth := 0
 	for i := 0; i < len(text); i++ {
 		switch rest := text[i:]; {
 		case rest[0] == '"':
@@ -112,9 +110,13 @@ func nesting(text []byte) int {
 			deepest = max(deepest, depth)
 		case rest[0] == ']' || rest[0] == '}':
 			depth--
+		case rest[0] >= utf8.RuneSelf:
+			if r, _ := utf8.DecodeRune(rest); unicode.In(r, unicode.Pi, unicode.Pf, unicode.Zs, unicode.Cf) {
+				return deepest, i
+			}
 		}
 	}
-	return deepest
+	return deepest, -1
 }
 
 // Decode fills v. A value of the wrong type is reported with its line.

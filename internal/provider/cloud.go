@@ -1,11 +1,11 @@
 package provider
 
 import (
-	"fmt"
 	"net/http"
-	"os"
 	"strings"
 	"time"
+
+	"github.com/rein/rein/internal/textfile"
 )
 
 // Release splits one of Anthropic's ids into its family and its date. Clouds
@@ -28,8 +28,7 @@ func MetadataClient() *http.Client {
 // ReadCredentialFile reads one of the small files in which a cloud's tools keep credentials.
 func ReadCredentialFile(path string) ([]byte, error) {
 	const maxBytes = 4 << 20
-	if info, err := os.Stat(path); err == nil && (!info.Mode().IsRegular() || info.Size() > maxBytes) {
-		return nil, fmt.Errorf("%s is not a file of at most %d MiB", path, maxBytes>>20)
-	}
-	return os.ReadFile(path)
+	data, err := textfile.Bytes(path, maxBytes)
+	data, _ = textfile.Decode(data) // A comment in another encoding does no harm.
+	return data, err
 }

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/rein/rein/internal/fspath"
 	"github.com/rein/rein/internal/safety/bash"
 	"github.com/rein/rein/internal/safety/permission"
 	"github.com/rein/rein/internal/safety/sandbox"
@@ -127,6 +128,9 @@ func (s *Setup) patterns(key settings.Key) (patterns []sandbox.Pattern) {
 		}
 		if glob != "" && folder != "" {
 			patterns = append(patterns, sandbox.Glob(folder, glob))
+			if path := filepath.Join(folder, glob); strings.ContainsAny(glob, "[{") && fspath.Exists(path) { // A name such as [id].
+				patterns = append(patterns, sandbox.Paths(path)...)
+			}
 		}
 	}
 	return patterns

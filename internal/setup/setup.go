@@ -216,7 +216,7 @@ func (s *Setup) ChildEnv() environ.Env {
 
 // Notices returns what the user should know about the settings.
 func (s *Setup) Notices() []string {
-	notices := slices.Concat(s.Settings.Notices, s.ruleNotices())
+	notices := slices.Concat(s.Settings.Notices, s.ruleNotices(), s.misnamedNotices())
 	if s.Flags.SafeMode {
 		notices = append(notices, "Safe mode: instruction files, memory, skills, agents, plugins, hooks, and MCP and language servers are left out.")
 	}

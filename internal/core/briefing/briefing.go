@@ -159,7 +159,9 @@ func (b *Briefing) noteLate(files []memory.File) []memory.File {
 // loadMemory returns the index, and the topic files that the history holds.
 func (b *Briefing) loadMemory(topics []string) []memory.File {
 	var files []memory.File
-	if index, err := b.folder.Index(); err != nil {
+	folder := b.folder
+	folder.Notice = b.noticeOnce
+	if index, err := folder.Index(); err != nil {
 		b.noticeOnce(fmt.Sprintf("The memory in %s is not used: %v.", index.Path, err))
 	} else if index.Text != "" {
 		files = append(files, index)

@@ -2,7 +2,6 @@ package prompt
 
 import (
 	"cmp"
-	"io"
 	"os"
 	"path/filepath"
 	"slices"
@@ -11,6 +10,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/rein/rein/internal/plain"
+	"github.com/rein/rein/internal/textfile"
 )
 
 // A project is looked at no further than this.
@@ -119,13 +119,9 @@ func (s survey) read(names ...string) (text string) {
 		if !s.has(name) || s.hides(path) {
 			continue
 		}
-		if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() {
-			continue
-		}
-		if file, err := os.Open(path); err == nil {
-			data, _ := io.ReadAll(io.LimitReader(file, maxManifestBytes)) // Part of it will do.
-			text += "\n" + strings.TrimPrefix(string(data), "\ufeff")
-			file.Close()
+		if data, err := textfile.Head(path, maxManifestBytes); err == nil {
+			data, _ = textfile.Decode(data) // It is only searched.
+			text += "\n" + string(data)
 		}
 	}
 	return text

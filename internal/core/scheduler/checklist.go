@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"os"
 	"strings"
+
+	"github.com/rein/rein/internal/textfile"
 )
 
 const maxChecklistBytes = 32 << 10
@@ -17,12 +19,8 @@ func readChecklist(path string) (string, error) {
 	if !info.Mode().IsRegular() || info.Size() > maxChecklistBytes {
 		return "", fmt.Errorf("%s must be a plain file of at most %d KiB", path, maxChecklistBytes>>10)
 	}
-	data, err := os.ReadFile(path)
-	text := strings.TrimPrefix(string(data), "\uFEFF")
-	if strings.ContainsRune(text, 0) {
-		return "", fmt.Errorf("%s must be saved as UTF-8", path)
-	}
-	return strings.TrimSpace(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(text)), err
+	text, err := textfile.Read(path, maxChecklistBytes)
+	return strings.TrimSpace(text), err
 }
 
 // isEmpty reports whether a checklist has only blank lines, headings, comments, rules, and items without words.

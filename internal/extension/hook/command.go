@@ -15,9 +15,9 @@ import (
 	"strings"
 	"sync"
 	"time"
-	"unicode"
 
 	"github.com/rein/rein/internal/environ"
+	"github.com/rein/rein/internal/extension"
 	"github.com/rein/rein/internal/fspath"
 	"github.com/rein/rein/internal/message"
 	"github.com/rein/rein/internal/proc"
@@ -259,19 +259,21 @@ func (h *handler) argv(env environ.Env) (argv []string, err error) {
 }
 
 // script returns the text for a shell. Plugins count on their paths being filled
-// in, even within single quotes. A path that a shell would take for more than a
-// word is left for it to expand.
+// in, even within single quotes, and few hooks put quotes around one.
 func (h *handler) script(env environ.Env) string {
-	isSpecial := func(c rune) bool {
-		return !unicode.IsLetter(c) && !unicode.IsDigit(c) && !strings.ContainsRune("/._-+@", c)
-	}
-	text := h.Command
+	text, odd := h.Command, map[string]string{}
 	for _, name := range pathVariables() {
-		if path := env.Get(name); path != "" && !strings.ContainsFunc(path, isSpecial) {
+		switch path := env.Get(name); {
+		case path != "" && extension.IsPlainWord(path):
 			text = strings.ReplaceAll(text, "${"+name+"}", path)
-		} else if h.Shell == "powershell" {
+		case h.Shell == "powershell":
 			text = strings.ReplaceAll(text, "${"+name+"}", "${env:"+name+"}")
+		case path != "":
+			odd[name] = path
 		}
 	}
-	return text
+	if len(odd) == 0 {
+		return text
+	}
+	return extension.FillShell(text, odd)
 }

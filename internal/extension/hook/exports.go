@@ -4,8 +4,6 @@ import (
 	"bytes"
 	"context"
 	"errors"
-	"fmt"
-	"io"
 	"io/fs"
 	"os"
 	"os/exec"
@@ -16,6 +14,7 @@ import (
 
 	"github.com/rein/rein/internal/environ"
 	"github.com/rein/rein/internal/proc"
+	"github.com/rein/rein/internal/textfile"
 )
 
 const maxEnvBytes = 1 << 20
@@ -99,17 +98,9 @@ func (r *Runner) takeExports(ctx context.Context, u *run, path string) error {
 }
 
 func readEnvFile(path string) ([]byte, error) {
-	if info, err := os.Stat(path); errors.Is(err, fs.ErrNotExist) || err == nil && !info.Mode().IsRegular() {
+	script, err := textfile.Bytes(path, maxEnvBytes)
+	if errors.Is(err, fs.ErrNotExist) {
 		return nil, nil
-	}
-	file, err := os.Open(path)
-	if err != nil {
-		return nil, err
-	}
-	defer file.Close()
-	script, err := io.ReadAll(io.LimitReader(file, maxEnvBytes+1))
-	if len(script) > maxEnvBytes {
-		return nil, fmt.Errorf("it is longer than %d MiB", maxEnvBytes>>20)
 	}
 	return script, err
 }

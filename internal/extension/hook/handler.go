@@ -100,6 +100,9 @@ func parseEvent(origin extension.Origin, event string, groups gjson.Result) (han
 			handlers = append(handlers, malformed("group %d must be like %s", i+1, shape))
 			continue
 		}
+		if extension.Repeats(group, "matcher") || extension.Repeats(group, "hooks") {
+			handlers = append(handlers, malformed(`group %d has "matcher" or "hooks" twice: give each a group of its own`, i+1))
+		}
 		m, matcherErr := newMatcher(event, selection.Str)
 		for _, item := range list.Array() {
 			if len(handlers) >= maxHandlers {

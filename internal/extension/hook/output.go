@@ -13,6 +13,7 @@ import (
 	"github.com/rein/rein/internal/event"
 	"github.com/rein/rein/internal/plain"
 	"github.com/rein/rein/internal/safety/permission"
+	"github.com/rein/rein/internal/textfile"
 )
 
 const (
@@ -54,7 +55,8 @@ type ruling struct {
 // parseOutput returns as much as it could read, even with an error.
 func parseOutput(event, stdout string) (output, error) {
 	var out output
-	if stdout = strings.TrimSpace(strings.TrimPrefix(stdout, "\uFEFF")); !strings.HasPrefix(stdout, "{") {
+	text, _ := textfile.Decode([]byte(stdout)) // A stray byte in a reason must not cost the decision.
+	if stdout = strings.TrimSpace(string(text)); !strings.HasPrefix(stdout, "{") {
 		return output{text: stdout}, nil
 	}
 	err := json.Unmarshal([]byte(stdout), &out)

@@ -17,6 +17,7 @@ import (
 	"github.com/rein/rein/internal/extension"
 	"github.com/rein/rein/internal/fspath"
 	"github.com/rein/rein/internal/jsonc"
+	"github.com/rein/rein/internal/textfile"
 )
 
 // A Folder is a plugin as its files describe it.
@@ -67,7 +68,23 @@ func Read(dir string, entry *Entry) (*Folder, error) {
 	f.findMarkdown(manifests, entry)
 	f.findPrograms(manifests)
 	f.findSettings(manifests)
+	f.findMisnamed()
 	return f, nil
+}
+
+// findMisnamed reports the parts that another file system would have read.
+func (f *Folder) findMisnamed() {
+	for _, file := range slices.Concat(
+		textfile.FindMisnamed(f.Root, "skills", "commands", "agents", "output-styles", "hooks", ".mcp.json", ".lsp.json", "settings.json"),
+		textfile.FindMisnamed(filepath.Join(f.Root, "hooks"), "hooks.json"),
+		textfile.FindMisnamed(filepath.Join(f.Root, filepath.Dir(ManifestFile)), filepath.Base(ManifestFile)),
+	) {
+		isNamed := slices.Contains(slices.Concat(f.Skills, f.Commands, f.Agents, f.OutputStyles), file.Path) ||
+			slices.ContainsFunc(slices.Concat(f.Hooks, f.MCPServers, f.LSPServers), func(d extension.Definition) bool { return fspath.Contains(file.Path, d.Path) })
+		if !isNamed {
+			f.fail(file.Path, fmt.Errorf("it is not read: rename it to %s", file.Meant))
+		}
+	}
 }
 
 func realFolder(dir string) (string, error) {
@@ -260,6 +277,9 @@ func (f *Folder) definitions(key, usual string, manifests []*Manifest, field fun
 
 // unwrap returns an object that may or may not be wrapped in a key, without the notes beside it.
 func unwrap(value gjson.Result, key string) (json.RawMessage, error) {
+	if extension.Repeats(value, key) {
+		return nil, fmt.Errorf("it has %q twice, and only one would count: join them", key)
+	}
 	wrapped := value.Get(key)
 	if wrapped.Exists() {
 		value = wrapped

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"path/filepath"
-	"slices"
 	"strings"
 
 	"github.com/rein/rein/internal/extension/skill"
@@ -72,7 +71,7 @@ func fileHeader(fields frontmatter.Fields) (*header, error) {
 	h := &header{
 		Description:     scalar(strings.ReplaceAll(fields.Prose("description"), `\n`, "\n")),
 		InitialPrompt:   scalar(fields.Prose("initialPrompt")),
-		DisallowedTools: slices.Concat(fields.Words("disallowedTools"), fields.Words("disallowed-tools")),
+		DisallowedTools: fields.Denied(),
 		Skills:          fields.List("skills"),
 		Model:           text("model"), Effort: text("effort"), PermissionMode: text("permissionMode"), MaxTurns: text("maxTurns"),
 		Background: text("background"), Isolation: text("isolation"), Color: text("color"), Memory: text("memory"), OmitClaudeMd: text("omitClaudeMd"),

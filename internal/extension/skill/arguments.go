@@ -46,6 +46,17 @@ func (a *arguments) substitute(text string, limit int) (string, bool) {
 	return "", false
 }
 
+// escape keeps [arguments.substitute] from changing a text, such as a path with $1 in it.
+func (a *arguments) escape(text string) string {
+	pieces := strings.Split(text, "$")
+	for i, after := range pieces[1:] {
+		if size, _, _ := a.placeholder(after); size > 0 {
+			pieces[i] += `\`
+		}
+	}
+	return strings.Join(pieces, "$")
+}
+
 // placeholder reads what follows a dollar sign. Its size is zero if that is no
 // placeholder, and known is false also for a position that has no word.
 func (a *arguments) placeholder(text string) (size int, value string, known bool) {

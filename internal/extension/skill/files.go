@@ -17,6 +17,7 @@ import (
 	"github.com/rein/rein/internal/frontmatter"
 	"github.com/rein/rein/internal/fspath"
 	"github.com/rein/rein/internal/state/memory"
+	"github.com/rein/rein/internal/textfile"
 )
 
 //go:embed bundled
@@ -68,6 +69,8 @@ type Source struct {
 	Trusted func() bool
 	// Hides, if set, says whether a Read rule covers the target of a link.
 	Hides func(path string) bool
+	// Notice, if set, is told of a file that is used, but not as it was meant.
+	Notice func(string)
 
 	// nested is the path from the session's folder, for a source that a touch has brought.
 	nested string
@@ -141,7 +144,8 @@ func (f file) head(buffer []byte) (fields frontmatter.Fields, body string, err e
 		if end := bytes.Index(lines, []byte("\n---\n")); end > 0 {
 			lines = lines[:end+len("\n---\n")] // The fields keep this text, so it is best short.
 		}
-		if fields, _ = frontmatter.Parse(string(lines)); fields.Text("description") != "" && bytes.IndexByte(lines, 0) < 0 {
+		lines, err := textfile.Decode(lines)
+		if fields, _ = frontmatter.Parse(string(lines)); err == nil && fields.Text("description") != "" {
 			return fields, "", nil
 		}
 	}
@@ -154,9 +158,14 @@ func (f file) whole() (fields frontmatter.Fields, body string, err error) {
 		data, _ := bundled.ReadFile(f.path) // It was listed there.
 		text = string(data)
 	} else if err = f.check(); err == nil {
-		text, err = memory.ReadText(f.path, maxFileBytes)
+		text, err = memory.ReadText(f.path, maxFileBytes+1, f.source.Notice)
 	}
 	fields, body = frontmatter.Parse(text)
+	if errors.Is(fields.Fault, frontmatter.ErrUnclosed) { // What it restricts would be lost.
+		err = fields.Fault
+	} else if fields.Fault != nil && f.source.Notice != nil {
+		f.source.Notice(fmt.Sprintf("%s: %v.", f.path, fields.Fault))
+	}
 	return fields, body, err
 }
 
@@ -240,6 +249,8 @@ func (f *finder) walk(folder string, above []string, linked bool) {
 		switch {
 		case !e.IsDir() && strings.EqualFold(filepath.Ext(path), ".md"):
 			f.add(path, strings.Join(slices.Concat(above, []string{stem(e.Name())}), ":"), linked)
+		case len(above) == maxDepth && e.IsDir():
+			f.fail(path, fmt.Errorf("it lies more than %d folders deep: move it up", maxDepth))
 		case len(above) == maxDepth:
 		case e.IsDir() || isLink && f.mayFollow(path):
 			f.walk(path, slices.Concat(above, []string{e.Name()}), linked || isLink)

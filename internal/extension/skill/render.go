@@ -1,10 +1,12 @@
 package skill
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"strings"
 
+	"github.com/rein/rein/internal/extension"
 	"github.com/rein/rein/internal/message"
 )
 
@@ -65,12 +67,19 @@ func (o *Opened) Render(values Values, run func(command string) (string, error))
 		return "", "", fmt.Errorf("%s wants %.40q for its inline commands, and rein runs only bash", o.Path, shell)
 	}
 	arguments, variables := newArguments(values.Arguments, o.fields.Words("arguments")), o.variables(values)
+	for name, value := range variables {
+		variables[name] = arguments.escape(value)
+	}
 	var all, said strings.Builder
 	if !o.IsCommand && o.Dir() != "" {
 		fmt.Fprintf(&all, "Base directory for this skill: %s\n\n", o.Dir())
 	}
 	for _, p := range o.parts {
-		piece, ok := arguments.substitute(variables.Replace(o.Plugin.ExpandForModel(p.text)), maxRenderedBytes-all.Len())
+		fill := fillText
+		if p.isCommand {
+			fill = extension.FillShell
+		}
+		piece, ok := arguments.substitute(o.Plugin.ExpandForModel(fill(p.text, variables)), maxRenderedBytes-all.Len())
 		if !ok {
 			return "", "", errors.New("with its arguments and output the text is over 2 MiB: put long input in a file, and name that")
 		}
@@ -90,6 +99,18 @@ func (o *Opened) Render(values Values, run func(command string) (string, error))
 	return all.String(), said.String(), nil
 }
 
-func (o *Opened) variables(v Values) *strings.Replacer {
-	return strings.NewReplacer("${CLAUDE_SKILL_DIR}", o.Dir(), "${CLAUDE_PROJECT_DIR}", v.ProjectDir, "${CLAUDE_SESSION_ID}", v.SessionID, "${CLAUDE_EFFORT}", v.Effort)
+func (o *Opened) variables(v Values) map[string]string {
+	variables := map[string]string{"CLAUDE_SKILL_DIR": o.Dir(), "CLAUDE_PROJECT_DIR": v.ProjectDir, "CLAUDE_SESSION_ID": v.SessionID, "CLAUDE_EFFORT": v.Effort}
+	if p := o.Plugin; p != nil {
+		variables["CLAUDE_PLUGIN_ROOT"], variables["CLAUDE_PLUGIN_DATA"], variables["CLAUDE_PROJECT_DIR"] = p.Root, p.Data, cmp.Or(p.Project, v.ProjectDir)
+	}
+	return variables
+}
+
+func fillText(text string, variables map[string]string) string {
+	var pairs []string
+	for name, value := range variables {
+		pairs = append(pairs, "${"+name+"}", value)
+	}
+	return strings.NewReplacer(pairs...).Replace(text)
 }

@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -77,14 +78,14 @@ func (o *Opened) Hooks() (json.RawMessage, error) {
 // no rule grants nothing, and is among the ignored; a deny that is none is an error.
 func (o *Opened) Loan(values Values) (loan permission.Loan, ignored []error, err error) {
 	source := permission.Source{Name: o.Path}
-	for _, text := range o.rules("allowed-tools", values) {
+	for _, text := range o.rules(o.fields.Words("allowed-tools"), values) {
 		if rule, err := permission.ParseRule(text, permission.Allow, source); err != nil {
 			ignored = append(ignored, err)
 		} else if o.Trusted() {
 			loan.Allow = append(loan.Allow, rule)
 		}
 	}
-	for _, text := range o.rules("disallowed-tools", values) {
+	for _, text := range o.rules(o.fields.Denied(), values) {
 		rule, err := permission.ParseRule(text, permission.Deny, source)
 		if err != nil {
 			return permission.Loan{}, nil, fmt.Errorf("its disallowed-tools cannot be kept: %w", err)
@@ -95,18 +96,35 @@ func (o *Opened) Loan(values Values) (loan permission.Loan, ignored []error, err
 }
 
 // rules leaves out the tools of other products, which have names like edit/editFiles.
-func (o *Opened) rules(key string, values Values) []string {
-	texts := slices.DeleteFunc(o.fields.Words(key), func(text string) bool {
+func (o *Opened) rules(texts []string, values Values) []string {
+	texts = slices.DeleteFunc(texts, func(text string) bool {
 		tool, _, _ := strings.Cut(text, "(")
 		return strings.Contains(tool, "/")
 	})
 	for i, text := range texts {
-		if tool, pattern, _ := strings.Cut(text, "("); tool != "Bash" && strings.HasPrefix(pattern, "${CLAUDE_") {
-			text = tool + "(/" + pattern // In a path rule, it takes two slashes to start at the root.
+		if tool, pattern, _ := strings.Cut(text, "("); strings.HasSuffix(pattern, ")") {
+			text = tool + "(" + fillPattern(tool, strings.TrimSuffix(pattern, ")"), o.variables(values)) + ")"
 		}
-		texts[i] = o.variables(values).Replace(o.Plugin.ExpandForModel(text))
+		texts[i] = o.Plugin.ExpandForModel(text)
 	}
 	return texts
+}
+
+// fillPattern fills in a rule's variables so that each stands for just its value.
+func fillPattern(tool, pattern string, variables map[string]string) string {
+	if tool == "Bash" {
+		for name, value := range variables {
+			variables[name] = strings.ReplaceAll(value, "*", `\*`)
+		}
+		return extension.FillShell(pattern, variables)
+	}
+	for name, value := range variables {
+		variables[name] = permission.EscapeGlob(filepath.ToSlash(value))
+	}
+	if strings.HasPrefix(pattern, "${CLAUDE_") {
+		pattern = "/" + pattern // In a path rule, it takes two slashes to start at the root.
+	}
+	return fillText(pattern, variables)
 }
 
 // Check reads every skill whole, and returns what would fail or be left out when one is used.

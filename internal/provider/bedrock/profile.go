@@ -35,7 +35,7 @@ func section(text string, names ...string) map[string]string {
 	var inside bool
 	// A value may be a table, whose lines are indented further than its name.
 	tableIndent := -1
-	for line := range strings.Lines(strings.TrimPrefix(text, "\uFEFF")) {
+	for line := range strings.Lines(text) {
 		indent := len(line) - len(strings.TrimLeft(line, " \t"))
 		line = strings.TrimSpace(line)
 		switch key, value, isPair := strings.Cut(line, "="); {

@@ -101,7 +101,7 @@ func TestMarks(t *testing.T) {
 			f() { f; }
 			echo sudo`},
 		{"ExactOnly", anyPart(func(p Part) bool { return p.ExactOnly }),
-			"watch a\nsetsid a\nionice a\nflock a b\nfind . -delete\nfind . -exec a ';'\n$a\n'make /../a'\nA='b make' c", "find .\ntimeout 1 a"},
+			"watch a\nsetsid a\nionice a\nflock a b\nfind . -delete\nfind . -exec a ';'\n$a\nA='b make' c", "find .\ntimeout 1 a"},
 		{"Stateful", func(s *Script) bool { return s.Stateful }, "cd a\npushd a\nls &\n(ls &)\ncoproc ls\neval cd", "ls\ngit -C a status\n(cd a)"},
 		{"git in /p/a", anyPart(func(p Part) bool { return p.UsesGit && p.Dir == "/p/a" }),
 			"git -C a status\ncd a && git status\nenv -C a git log", "cd a; git status\ngit -C a --git-dir=b status\ncd a && ls"},

@@ -186,8 +186,8 @@ func (c *call) spell(shown, all []string) {
 		return
 	}
 	p.addForm(command)
-	// A blank in one of these would let a prefix rule take part of it for the program.
-	if strings.ContainsAny(p.Words[0]+strings.Join(shown, ""), " \t\n") {
+	// A blank in an assignment would let a prefix rule take part of it for the program.
+	if strings.ContainsAny(strings.Join(shown, ""), " \t\n") {
 		p.ExactOnly = true
 	}
 	base := path.Base(c.program.asWritten())

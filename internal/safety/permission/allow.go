@@ -209,7 +209,7 @@ func (p *Policy) commandRule(part *bash.Part) (best *commandRule) {
 		switch {
 		case r.pattern.isExact() && !strings.HasSuffix(r.specifier, "*"):
 			return r
-		case part.ExactOnly, r.broad && p.Mode == Auto:
+		case part.ExactOnly, !r.namesProgram(part), r.broad && p.Mode == Auto:
 		case best == nil || best.broad:
 			best = r
 		}

@@ -1,10 +1,14 @@
 package permission
 
 import (
+	"cmp"
 	"iter"
 	"path"
 	"slices"
 	"strings"
+	"unicode"
+
+	"github.com/rein/rein/internal/safety/bash"
 )
 
 // A commandRule is one spelling of a Bash(...) rule.
@@ -13,6 +17,8 @@ type commandRule struct {
 	pattern wildcard
 	// broad is true if the rule lets arbitrary code run, as Bash(python3 *) does.
 	broad bool
+	// program, unless nil, is the rule's first word, which has a blank within quotes.
+	program wildcard
 }
 
 // commandRules finds the rules for a command in time that does not grow with
@@ -27,8 +33,12 @@ func (c *commandRules) add(rule *Rule) {
 	if c.byPrefix == nil {
 		c.byPrefix = map[string][]*commandRule{}
 	}
+	var program wildcard
+	if words := quotedWords(strings.TrimSuffix(rule.specifier, ":*")); len(words) > 0 && hasBlank(words[0]) {
+		program = newWildcard(words[0])
+	}
 	for _, spelling := range spellings(rule.specifier) {
-		r := &commandRule{rule, newWildcard(spelling), isBroad(rule.specifier)}
+		r := &commandRule{rule, newWildcard(spelling), isBroad(rule.specifier), program}
 		prefix := r.pattern[0]
 		c.all, c.byPrefix[prefix] = append(c.all, r), append(c.byPrefix[prefix], r)
 		if i, found := slices.BinarySearch(c.lengths, len(prefix)); !found {
@@ -45,13 +55,54 @@ func spellings(specifier string) []string {
 	}
 	unquoted := strings.Join(strings.Fields(strings.NewReplacer(`"`, "", "'", "").Replace(specifier)), " ")
 	var patterns []string
-	for _, pattern := range slices.Compact([]string{specifier, unquoted}) {
+	for _, pattern := range slices.Compact([]string{specifier, unquoted, cmp.Or(strings.Join(quotedWords(specifier), " "), unquoted)}) {
 		patterns = append(patterns, pattern)
 		if stem, ok := strings.CutSuffix(pattern, " *"); ok {
 			patterns = append(patterns, stem)
 		}
 	}
 	return patterns
+}
+
+// quotedWords splits a specifier at the blanks outside quotes, and takes those
+// off. It returns nil if there is no quote, or one is never closed.
+func quotedWords(specifier string) (words []string) {
+	if !strings.ContainsAny(specifier, `"'`) {
+		return nil
+	}
+	var word strings.Builder
+	var quote rune
+	for _, c := range specifier + " " {
+		switch {
+		case quote == 0 && (c == '"' || c == '\''):
+			quote = c
+		case quote != 0 && c == quote:
+			quote = 0
+		case quote != 0 || !unicode.IsSpace(c):
+			word.WriteRune(c)
+		case word.Len() > 0:
+			words = append(words, word.String())
+			word.Reset()
+		}
+	}
+	if quote != 0 {
+		return nil
+	}
+	return words
+}
+
+func hasBlank(word string) bool { return strings.ContainsAny(word, " \t\n") }
+
+// namesProgram reports whether a rule that matches a part's text also agrees on
+// where the program's name ends, which that text does not show.
+func (r *commandRule) namesProgram(part *bash.Part) bool {
+	switch {
+	case len(part.Words) == 0:
+		return true
+	case r.program != nil:
+		return r.program.matches(part.Words[0])
+	}
+	return !hasBlank(part.Words[0])
 }
 
 func (c *commandRules) matching(text string) iter.Seq[*commandRule] {
@@ -79,6 +130,16 @@ func (c *commandRules) first(texts ...string) *Rule {
 	return nil
 }
 
+// cover reports whether a rule matches a part's text, and names its program.
+func (c *commandRules) cover(part *bash.Part) bool {
+	for r := range c.matching(part.Text) {
+		if r.namesProgram(part) {
+			return true
+		}
+	}
+	return false
+}
+
 // mayMatch returns a rule that could match a command of which only the first
 // words are known, or nil.
 func (c *commandRules) mayMatch(stem string) *Rule {
@@ -93,6 +154,9 @@ func (c *commandRules) mayMatch(stem string) *Rule {
 
 func isBroad(specifier string) bool {
 	literal, _, hasWildcard := strings.Cut(specifier, "*")
+	if words := quotedWords(strings.TrimSuffix(literal, ":")); hasWildcard && words != nil && runsAnything(words) {
+		return true
+	}
 	return hasWildcard && runsAnything(strings.Fields(strings.TrimSuffix(literal, ":")))
 }
 

@@ -30,12 +30,8 @@ func (p *Policy) DeniedEdits() []PathGlob { return p.deny.edits.globs(p.Places) 
 func (p *Policy) AllowedEdits() []PathGlob { return p.allow.edits.globs(p.Places) }
 
 func (p *pathRules) globs(at Places) (globs []PathGlob) {
-	for i, r := range p.rules {
-		pattern := r.specifier
-		if i > 0 && p.rules[i-1].Rule == r.Rule { // It is the second reading of a pattern like /etc/x.
-			pattern = "/" + pattern
-		}
-		folder, glob, anyDepth := anchor(pattern, r.Source, p.restricts, at)
+	for _, r := range p.rules {
+		folder, glob, anyDepth := anchor(r.pattern, r.Source, p.restricts, at)
 		if glob = path.Clean(glob); anyDepth {
 			glob = "**/" + glob
 		}
@@ -66,7 +62,7 @@ func OnlyRuns(patterns []string, command string, at bash.Place) bool {
 		return false
 	}
 	return !slices.ContainsFunc(script.Parts, func(part bash.Part) bool {
-		return len(part.Words) == 0 || rules.first(part.Text) == nil || slices.Contains([]string{"cd", "pushd", "popd"}, filepath.Base(part.Words[0])) ||
+		return len(part.Words) == 0 || !rules.cover(&part) || slices.Contains([]string{"cd", "pushd", "popd"}, filepath.Base(part.Words[0])) ||
 			slices.ContainsFunc(part.Files, func(file bash.File) bool { return file.Redirect })
 	})
 }

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/bmatcuk/doublestar/v4"
+	"golang.org/x/text/unicode/norm"
 )
 
 const globCharacters = `*?[{\`
@@ -15,6 +16,8 @@ const globCharacters = `*?[{\`
 // A pathRule is a Read(...) or Edit(...) rule: a gitignore pattern below a folder.
 type pathRule struct {
 	*Rule
+	// pattern is one reading of the rule's specifier.
+	pattern string
 	// folders are the literal start of the pattern, as written and with links
 	// resolved. Each ends in a slash.
 	folders []string
@@ -37,8 +40,9 @@ func checkPathPattern(specifier string) error {
 }
 
 // newPathRule compiles a pattern. One that restricts is read as widely as it
-// can be meant, and in lower case; one that allows, as narrowly.
+// can be meant, and [folded]; one that allows, as narrowly.
 func newPathRule(rule *Rule, pattern string, restricts bool, at Places, disk Disk) *pathRule {
+	reading := pattern
 	folder, pattern, anyDepth := anchor(pattern, rule.Source, restricts, at)
 	var segments []string
 	if pattern = path.Clean(pattern); pattern != "." {
@@ -50,13 +54,13 @@ func newPathRule(rule *Rule, pattern string, restricts bool, at Places, disk Dis
 	for len(segments) > 0 && !strings.ContainsAny(segments[0], globCharacters) {
 		folder, segments = filepath.Join(folder, segments[0]), segments[1:]
 	}
-	r := &pathRule{Rule: rule, glob: strings.Join(segments, "/"), twins: at.twins(restricts)}
+	r := &pathRule{Rule: rule, pattern: reading, glob: strings.Join(segments, "/"), twins: at.twins(restricts)}
 	r.coversBelow = restricts || len(segments) == 0 || !strings.ContainsAny(segments[len(segments)-1], "*?[")
 	for _, f := range slices.Compact([]string{folder, disk.Resolve(folder)}) {
 		r.folders = append(r.folders, strings.TrimSuffix(slashed(f, restricts), "/")+"/")
 	}
 	if restricts {
-		r.glob = strings.ToLower(r.glob)
+		r.glob = folded(r.glob)
 	}
 	if !strings.ContainsAny(r.glob, `[{\`) {
 		for piece := range strings.FieldsFuncSeq(r.glob, func(c rune) bool { return c == '*' || c == '?' || c == '/' }) {
@@ -93,11 +97,17 @@ func anchor(pattern string, source Source, restricts bool, at Places) (folder, r
 }
 
 // slashed returns a path in the form in which rules match it.
-func slashed(file string, lower bool) string {
-	if lower {
-		file = strings.ToLower(file)
+func slashed(file string, fold bool) string {
+	if fold {
+		file = folded(file)
 	}
 	return filepath.ToSlash(file)
+}
+
+// folded gives one spelling to names that look alike, or that macOS takes for
+// one: in another case, with accents composed or not, or with a non-breaking space.
+func folded(name string) string {
+	return strings.ReplaceAll(strings.ToLower(norm.NFC.String(name)), "\u00a0", " ")
 }
 
 func (r *pathRule) matchesAsWritten(file string) bool {
@@ -133,9 +143,10 @@ func (p *pathRules) add(rule *Rule, at Places, disk Disk) {
 	r := newPathRule(rule, pattern, p.restricts, at, disk)
 	if !isException {
 		p.rules = append(p.rules, r)
-		// "/etc/x" is relative to its source, but whoever denies it may well mean the real /etc/x.
-		if p.restricts && strings.HasPrefix(pattern, "/") && !strings.HasPrefix(pattern, "//") && !strings.ContainsAny(pattern[1:min(2, len(pattern))], "*?[{") && pattern != "/" {
-			p.rules = append(p.rules, newPathRule(rule, "/"+pattern, true, at, disk))
+		if p.restricts {
+			for _, other := range otherReadings(pattern) {
+				p.rules = append(p.rules, newPathRule(rule, other, true, at, disk))
+			}
 		}
 		return
 	}
@@ -145,6 +156,23 @@ func (p *pathRules) add(rule *Rule, at Places, disk Disk) {
 			earlier.exceptions = append(earlier.exceptions, r)
 		}
 	}
+}
+
+// otherReadings returns what else the writer of a rule that restricts may well mean.
+func otherReadings(pattern string) []string {
+	readings := []string{pattern}
+	// Folders have names such as [id] and {{name}}.
+	if strings.ContainsAny(pattern, "[{") && !strings.Contains(pattern, `\`) {
+		brackets := strings.NewReplacer("[", `\[`, "]", `\]`).Replace(pattern)
+		readings = slices.Compact(append(readings, brackets, strings.NewReplacer("{", `\{`, "}", `\}`).Replace(brackets)))
+	}
+	// "/etc/x" is relative to its source, but could be the real /etc/x.
+	if len(pattern) > 1 && pattern[0] == '/' && !strings.ContainsAny(pattern[1:2], "/*?[{") {
+		for _, reading := range readings {
+			readings = append(readings, "/"+reading)
+		}
+	}
+	return readings[1:]
 }
 
 // first returns a rule that matches any of the paths, or nil.

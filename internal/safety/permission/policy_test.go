@@ -175,6 +175,27 @@ func TestCommandRules(t *testing.T) {
 		ask   $ if then rm a.txt`)
 }
 
+func TestAProgramWithABlankNeedsARuleThatQuotesIt(t *testing.T) {
+	newMachine(t).check(t, `
+		# allow Bash(make *); allow Bash("/my tools"/x:*); allow Bash('/it'"'"'s  mine/bin/'*)
+		ask   $ 'make /../a'
+		allow $ '/my tools/x'
+		allow $ /my\ tools/x a
+		ask   $ /my tools/x a
+		ask   $ '/my tools/x a'
+		allow $ "/it's  mine/bin/y" a
+		ask   $ "/it's mine/bin/y" a`)
+}
+
+func TestADenyCoversNamesThatLookAlike(t *testing.T) {
+	newMachine(t).check(t, "# deny Read(app/[id]/**); deny Read({{name}}/key); deny Read(caf\u00e9/**); deny Read(my\u00a0files/**)"+`
+		deny  Read(app/[id]/a)
+		deny  Read(app/i/a)
+		deny  Read({{name}}/key)
+		deny  Read(my files/a)
+		allow Read(app/id/a)`+"\ndeny  Read(cafe\u0301/a)")
+}
+
 func TestDangerousPatternsNeedARuleThatNamesThem(t *testing.T) {
 	newMachine(t).check(t, `
 		# acceptEdits; allow Bash; allow Edit; allow Bash(curl *); allow Bash(sh *); allow Bash(rm *)
@@ -392,6 +413,11 @@ func TestMalformedRulesSayHowToMendThem(t *testing.T) {
 		"bash(rm *)":                    "write Bash",
 		"rm -rf":                        "a tool's name",
 		"":                              "a tool's name",
+		"Read(\"my files/**\")":         "in quotes",
+		"Read(\u202a/a)":                "U+202A",
+		"Read(caf\ufffd)":               "U+FFFD",
+		"Bash(rm –rf *)":                "long dash",
+		"Bash(git commit -m “x”)":       "curly quotes",
 		"Read([a)":                      "unclosed",
 		"WebFetch(a.test)":              "domain:",
 		"WebFetch(domain:a.test/x)":     "only the host",

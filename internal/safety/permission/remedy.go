@@ -41,7 +41,7 @@ func exactPartRule(part *bash.Part) []string {
 // prefix after which anything could run.
 func commandRuleFor(part *bash.Part) []string {
 	words := part.Words
-	if len(words) == 0 || part.ExactOnly || part.Danger != "" || isDestructive(words[0]) {
+	if len(words) == 0 || part.ExactOnly || hasBlank(words[0]) || part.Danger != "" || isDestructive(words[0]) {
 		return exactPartRule(part)
 	}
 	n := 1
@@ -97,16 +97,17 @@ func (p *Policy) pathRule(t touch) []string {
 		if !isWide && !holdsSecrets(file) && !t.Redirect {
 			file, below = folder, "/**"
 		}
-		pattern := "/" + escapeGlob(filepath.ToSlash(file))
+		pattern := "/" + EscapeGlob(filepath.ToSlash(file))
 		if rest, err := filepath.Rel(p.Root, file); err == nil && filepath.IsLocal(rest) {
-			pattern = strings.TrimSuffix("./"+escapeGlob(filepath.ToSlash(rest)), "/.")
+			pattern = strings.TrimSuffix("./"+EscapeGlob(filepath.ToSlash(rest)), "/.")
 		}
 		rules = append(rules, tool+"("+pattern+below+")")
 	}
 	return slices.Compact(rules)
 }
 
-func escapeGlob(path string) string {
+// EscapeGlob returns the pattern that matches just this path.
+func EscapeGlob(path string) string {
 	return strings.NewReplacer(`\`, `\\`, "*", `\*`, "?", `\?`, "[", `\[`, "{", `\{`, "]", `\]`, "}", `\}`).Replace(path)
 }
 

@@ -1,10 +1,13 @@
 package permission
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"unicode"
+	"unicode/utf8"
 )
 
 // maxRuleBytes is the length of the longest rule.
@@ -65,7 +68,34 @@ func (r *Rule) parse(behavior Behavior) error {
 	if r.specifier == "*" && !isPathTool(r.tool) {
 		r.specifier = ""
 	}
-	return r.checkSpecifier(behavior)
+	if behavior == Allow {
+		return r.checkSpecifier(behavior)
+	}
+	return cmp.Or(r.checkPasted(), r.checkSpecifier(behavior))
+}
+
+// checkPasted finds what a word processor, a web page or a wrong encoding has put
+// in a rule that restricts, which would look right and match nothing.
+func (r *Rule) checkPasted() error {
+	for _, c := range r.specifier {
+		if c == unicode.ReplacementChar || unicode.Is(unicode.Cf, c) && !unicode.Is(unicode.Join_Control, c) {
+			return fmt.Errorf("it holds %U, which is invisible or damaged: type the rule again, and save it as UTF-8", c)
+		}
+	}
+	switch first, _ := utf8.DecodeRuneInString(r.specifier); {
+	case isPathTool(r.tool) && strings.ContainsRune(`"'“‘`, first):
+		return errors.New("its path is in quotes: leave them out, even if it has spaces")
+	case r.tool == "Bash" && strings.ContainsAny(r.specifier, "“”‘"):
+		return errors.New("it has curly quotes: write straight ones")
+	case r.tool == "Bash" && slices.ContainsFunc(strings.Fields(r.specifier), startsWithLongDash):
+		return errors.New("it has a long dash in front of an option: write - or --")
+	}
+	return nil
+}
+
+func startsWithLongDash(word string) bool {
+	first, size := utf8.DecodeRuneInString(word)
+	return strings.ContainsRune("‐‑–—−", first) && size < len(word)
 }
 
 func (r *Rule) checkSpecifier(behavior Behavior) error {

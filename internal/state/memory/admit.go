@@ -65,10 +65,17 @@ func (l *Loader) add(file File, info os.FileInfo, from origin) {
 			}
 			if hops < maxHops {
 				next = append(next, l.imports(f, names, from)...)
+			} else if slices.ContainsFunc(names, func(name string) bool { return l.isUnread(Locate(name, filepath.Dir(f.Path), l.config.Home)) }) {
+				l.config.Notice(fmt.Sprintf("The imports of %s are not used: imports go only %d deep.", f.Path, maxHops))
 			}
 		}
 		level = next
 	}
+}
+
+func (l *Loader) isUnread(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && !info.IsDir() && !l.hasSeen(info)
 }
 
 func isProse(path string) bool {
@@ -101,12 +108,15 @@ func (l *Loader) imports(by File, names []string, from origin) []File {
 // read returns a nil info for a file that is missing, loaded or refused.
 func (l *Loader) read(path string, kind Kind, from origin) (string, os.FileInfo) {
 	info, err := os.Stat(path)
+	if err != nil && kind != Import && fspath.Exists(path) && !l.excluded(path) {
+		l.refuse(path, errors.New("it is a link that leads nowhere"))
+	}
 	if err != nil || info.IsDir() || l.hasSeen(info) || !from.managed && l.excluded(path) {
 		return "", nil
 	}
 	var text string
 	if err = l.admit(path, info, kind, from); err == nil {
-		text, err = ReadText(path, info.Size())
+		text, err = ReadText(path, info.Size()+1, l.config.Notice)
 	}
 	if err != nil {
 		l.refuse(path, err)

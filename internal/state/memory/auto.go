@@ -36,6 +36,8 @@ type Folder struct {
 	Dir, LockDir string
 	// Hides says whether a Read rule covers a path.
 	Hides func(path string) bool
+	// Notice, unless nil, is told of a file that is not UTF-8.
+	Notice func(string)
 }
 
 // A Header says what a topic file is about.
@@ -57,16 +59,16 @@ func (f Folder) Index() (File, error) {
 // Topic returns the start of a topic file.
 func (f Folder) Topic(path string) (File, error) { return f.start(path, Topic, maxTopicBytes) }
 
-func (f Folder) read(path string, limit int64) (string, error) {
+func (f Folder) read(path string, limit int64, notice func(string)) (string, error) {
 	if _, err := os.Stat(path); err == nil && f.Hides(path) {
 		return "", errHidden
 	}
-	return ReadText(path, limit)
+	return ReadText(path, limit, notice)
 }
 
 // start cuts a file at the end of a line, and says that it did.
 func (f Folder) start(path string, kind Kind, maxBytes int) (File, error) {
-	text, err := f.read(path, 4*int64(maxBytes)) // UTF-16 and CRLF shrink.
+	text, err := f.read(path, 4*int64(maxBytes), f.Notice) // UTF-16 and CRLF shrink.
 	text = strings.TrimSpace(text)
 	size, lines := 0, 0
 	for line := range strings.Lines(text) {
@@ -86,7 +88,7 @@ func (f Folder) Headers() []Header {
 	slices.SortStableFunc(found, func(a, b Header) int { return b.Changed.Compare(a.Changed) })
 	var headers []Header
 	for _, h := range found[:min(len(found), maxTopics)] {
-		text, err := f.read(h.Path, headerBytes)
+		text, err := f.read(h.Path, headerBytes, nil)
 		if err != nil || strings.TrimSpace(text) == "" {
 			continue
 		}

@@ -106,7 +106,7 @@ func TestAgentsFilesStandIn(t *testing.T) {
 func TestImports(t *testing.T) {
 	d := newDisk(t, "./CLAUDE.md", "0 @d/1.md @missing @d @code.py @twin.md", "./d/1.md", "1 @2.md @../CLAUDE.md", "./d/2.md", "2 @3.md", "./d/3.md", "3 @4.md",
 		"./d/4.md", "4 @5.md", "./d/5.md", "5", "./twin.md", "-> ./d/1.md", "./code.py", "code\n@fixture", "./fixture", "no")
-	d.start("0 1 code 2 3 4")
+	d.start("0 1 code 2 3 4", "only 4 deep")
 	d.write("./CLAUDE.md", "0 @d/1.md @d/4.md")
 	d.start("0 1 4 2 5 3")
 	d = newDisk(t, "home/.claude/CLAUDE.md", "-> dotfiles/c.md", "dotfiles/c.md", "user @near.md @~/far.md", "dotfiles/near.md", "near", "home/far.md", "far")
@@ -167,7 +167,7 @@ func TestOddFiles(t *testing.T) {
 		"./.claude/rules/3.md", "\xfe\xff\x00b\x00e", "./.claude/rules/4.md", "caf\xe9 with a stray NUL\x00", "./.claude/rules/5.md", "a\x00b",
 		"./.claude/rules/6.md", strings.Repeat("x", maxFileBytes+1), "./.claude/rules/7.md", " \n", "./.claude/rules/loop", "-> ./.claude/rules",
 		"./.claude/rules/self.md", "-> ./.claude/rules/self.md", "./CLAUDE.md/x", "a folder")
-	d.start("bom u16 be caf\uFFFD", "not text", "larger than 4 MiB")
+	d.start("bom u16 be caf\uFFFD", "4.md are lost: line 1", "not text", "larger than 4 MiB", "leads nowhere")
 	d = newDisk(t, "./x", "", "home/.claude/CLAUDE.md", "user @/dev/zero")
 	if exec.Command("mkfifo", d.path("./CLAUDE.md")).Run() != nil {
 		t.Skip("there is no mkfifo")

@@ -3,7 +3,9 @@
 package memory
 
 import (
+	"bytes"
 	"errors"
+	"fmt"
 	"io"
 	"os"
 	"path/filepath"
@@ -11,8 +13,7 @@ import (
 	"strings"
 	"syscall"
 
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
+	"github.com/rein/rein/internal/textfile"
 )
 
 // Kind says where a file comes from.
@@ -41,52 +42,32 @@ type File struct {
 	Parent string
 }
 
-var (
-	errHidden     = errors.New("a Read rule covers the file")
-	errNotRegular = errors.New("it is not a regular file")
-	errBinary     = errors.New("it is not text")
-)
+var errHidden = errors.New("a Read rule covers the file")
 
-// open never waits, even if the path has just become a FIFO.
-func open(path string) (*os.File, error) { return os.OpenFile(path, os.O_RDONLY|syscall.O_NONBLOCK, 0) }
-
-// ReadText returns the first limit bytes of a file as UTF-8 with LF line ends.
-func ReadText(path string, limit int64) (string, error) {
-	text, err := decode(path, limit)
-	return strings.ToValidUTF8(text, "\uFFFD"), err
-}
-
-// decode is ReadText for a file that will be written back: it keeps bytes that are not UTF-8.
-func decode(path string, limit int64) (string, error) {
-	// Opening a device may have effects, so it is looked at first.
-	if info, err := os.Stat(path); err != nil {
-		return "", err
-	} else if !info.Mode().IsRegular() {
-		return "", errNotRegular
-	}
-	file, err := open(path)
+// ReadText returns the first limit bytes of a file as UTF-8 with LF line ends. A
+// text in another encoding is still of use, so notice, unless nil, is only told of it.
+func ReadText(path string, limit int64, notice func(string)) (string, error) {
+	data, err := textfile.Head(path, limit)
 	if err != nil {
 		return "", err
 	}
-	defer file.Close()
-	data, err := io.ReadAll(io.LimitReader(file, limit))
-	if err != nil {
-		return "", err
+	isWhole := int64(len(data)) < limit // Otherwise it may end within a character.
+	if data, err = textfile.Decode(data); err == nil {
+		return textfile.Unix(string(data)), nil
 	}
-	if data, _, err = transform.Bytes(unicode.BOMOverride(transform.Nop), data); err != nil {
-		return "", err
+	// PowerShell's >> leaves NULs at the end of a text. A file that is full of them is no text.
+	if 10*bytes.Count(data, []byte{0}) > len(data) {
+		return "", fmt.Errorf("it is not text, or %w", err)
 	}
-	text := strings.ReplaceAll(string(data), "\x00", "")
-	// A stray NUL is forgiven, if nine tenths of the file are text.
-	if len(text) < len(data) && 10*len(strings.ToValidUTF8(text, "")) < 9*len(data) {
-		return "", errBinary
+	if notice != nil && isWhole {
+		notice(fmt.Sprintf("Some characters of %s are lost: %v.", path, err))
 	}
-	return strings.ReplaceAll(strings.ReplaceAll(text, "\r\n", "\n"), "\r", "\n"), nil
+	return textfile.Unix(textfile.Salvage(string(data))), nil
 }
 
 // List returns up to limit names from a folder, sorted.
 func List(folder string, limit int) ([]string, error) {
-	dir, err := open(folder)
+	dir, err := os.OpenFile(folder, os.O_RDONLY|syscall.O_NONBLOCK, 0) // It could be a FIFO.
 	if err != nil {
 		return nil, err
 	}

@@ -1,6 +1,7 @@
 package memory
 
 import (
+	"bytes"
 	"cmp"
 	"errors"
 	"fmt"
@@ -12,6 +13,7 @@ import (
 
 	"github.com/rein/rein/internal/atomicfile"
 	"github.com/rein/rein/internal/plain"
+	"github.com/rein/rein/internal/textfile"
 )
 
 const (
@@ -51,16 +53,18 @@ func (f Folder) SaveNotes(text string) error {
 func (f Folder) update(name string, change func(old string) string) error {
 	path := filepath.Join(f.Dir, name)
 	err := atomicfile.Update(path, f.LockDir, 0o600, func() ([]byte, error) {
-		if info, err := os.Stat(path); err == nil && info.Size() > maxFileBytes {
-			return nil, fmt.Errorf("it is larger than %d MiB", maxFileBytes>>20)
-		}
 		if f.Hides(path) {
 			return nil, errHidden
 		}
-		old, err := decode(path, maxFileBytes)
+		data, err := textfile.Bytes(path, maxFileBytes)
 		if err != nil && !errors.Is(err, fs.ErrNotExist) {
 			return nil, err
 		}
+		// Bytes that are not UTF-8 are written back as they were, but nothing is added to what is no text.
+		if data, err = textfile.Decode(data); bytes.IndexByte(data, 0) >= 0 {
+			return nil, err
+		}
+		old := textfile.Unix(string(data))
 		if old != "" && !strings.HasSuffix(old, "\n") {
 			old += "\n"
 		}

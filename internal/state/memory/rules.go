@@ -71,6 +71,9 @@ func (l *Loader) loadRule(path, base string, from origin) {
 		return
 	}
 	fields, body := frontmatter.Parse(text)
+	if fields.Fault != nil {
+		l.config.Notice(fmt.Sprintf("The rule in %s applies to all files: %v.", path, fields.Fault))
+	}
 	file, globs := File{Path: path, Text: body, Kind: Rule, Scope: from.scope}, fields.List("paths")
 	if len(globs) == 0 || slices.Equal(globs, []string{"**"}) {
 		l.add(file, info, from)

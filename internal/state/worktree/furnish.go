@@ -15,6 +15,7 @@ import (
 	"strings"
 
 	"github.com/rein/rein/internal/git"
+	"github.com/rein/rein/internal/textfile"
 )
 
 const (
@@ -121,19 +122,13 @@ func (t *Tree) include(ctx context.Context, run *git.Runner, tree *os.Root) erro
 
 // readPatterns returns a list as git reads one, whatever its line ends were, or nil if there is none.
 func readPatterns(path string) ([]byte, error) {
-	info, err := os.Stat(path)
-	if err != nil || !info.Mode().IsRegular() {
+	patterns, err := textfile.Read(path, maxPatternBytes)
+	if errors.Is(err, fs.ErrNotExist) {
 		return nil, nil
-	} else if info.Size() > maxPatternBytes {
-		return nil, fmt.Errorf("it has over %d MiB: shorten it", maxPatternBytes>>20)
-	}
-	patterns, err := os.ReadFile(path)
-	if err != nil {
+	} else if err != nil {
 		return nil, err
-	} else if bytes.IndexByte(patterns, 0) >= 0 {
-		return nil, errors.New("it is not plain text: save it as UTF-8")
 	}
-	return bytes.ReplaceAll(patterns, []byte("\r"), []byte("\n")), nil
+	return []byte(patterns), nil
 }
 
 func ignoredAmong(ctx context.Context, run *git.Runner, names []string) ([]string, error) {

@@ -226,14 +226,14 @@ func TestFurnishing(t *testing.T) {
 
 func TestTheIncludeListMayEndItsLinesAnyHow(t *testing.T) {
 	p := newProject(t, "touch .env a.log")
-	for _, list := range []string{`# keys\r.env\ra.log\r`, `\357\273\277.env\r\na.log`} {
+	for _, list := range []string{`# keys\r.env\ra.log\r`, `\357\273\277.env\r\na.log`, `\377\376.\0e\0n\0v\0\n\0*\0g\0`} {
 		p.sh(p.Top, "printf '"+list+"' > .worktreeinclude")
 		tree := p.open("w")
 		if !fspath.Exists(filepath.Join(tree.Path, ".env")) || !fspath.Exists(filepath.Join(tree.Path, "a.log")) || !tree.Leave(t.Context()).Removed {
 			t.Errorf("%s is not followed", list)
 		}
 	}
-	p.sh(p.Top, `printf '\377\376.\0e\0' > .worktreeinclude`)
+	p.sh(p.Top, `printf '.\0e\0' > .worktreeinclude`)
 	if _, err := p.Open(t.Context(), "w"); err == nil || !strings.Contains(err.Error(), "UTF-8") {
 		t.Errorf("UTF-16 gave %v", err)
 	}

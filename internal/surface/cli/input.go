@@ -10,8 +10,7 @@ import (
 	"strings"
 	"time"
 
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
+	"github.com/rein/rein/internal/textfile"
 )
 
 const (
@@ -20,6 +19,8 @@ const (
 	// silentPipeWait is how long a prompt waits for piped input to begin. Many
 	// launchers leave stdin open and never write to it.
 	silentPipeWait = 3 * time.Second
+	// fileWait is for a flag that names a pipe, which may never get a writer.
+	fileWait = 30 * time.Second
 )
 
 var errNoPrompt = errors.New(`there is no prompt: give one, as in rein -p "fix the failing test", or pipe it in. ` +
@@ -55,7 +56,7 @@ func readPiped(ctx context.Context, stdin io.Reader, optional bool) (string, err
 			done <- nil
 			return
 		}
-		text, err = readText(reader)
+		text, err = readText("standard input", reader)
 		done <- err
 	}()
 	if optional {
@@ -76,17 +77,33 @@ func readPiped(ctx context.Context, stdin io.Reader, optional bool) (string, err
 	}
 }
 
+// readTextFile reads the file that a flag names, with LF line ends. It may be a pipe, as <(command) makes one.
 func readTextFile(path string) (string, error) {
-	file, err := os.Open(path)
-	if err != nil {
-		return "", err
+	type result struct {
+		text string
+		err  error
 	}
-	defer file.Close()
-	return readText(file)
+	done := make(chan result, 1)
+	go func() {
+		file, err := os.Open(path)
+		if err != nil {
+			done <- result{err: err}
+			return
+		}
+		defer file.Close()
+		text, err := readText(path, file)
+		done <- result{textfile.Unix(text), err}
+	}()
+	select {
+	case r := <-done:
+		return r.text, r.err
+	case <-time.After(fileWait):
+		return "", fmt.Errorf("%s has not come to its end in %s: name a regular file", path, fileWait)
+	}
 }
 
-// readText reads UTF-8, or UTF-16 with a byte order mark, as PowerShell writes it.
-func readText(r io.Reader) (string, error) {
+// readText takes a text that is not UTF-8 as far as it can, with a warning, since a log may hold anything.
+func readText(name string, r io.Reader) (string, error) {
 	data, err := io.ReadAll(io.LimitReader(r, maxInputBytes+1))
 	if err != nil {
 		return "", err
@@ -94,6 +111,8 @@ func readText(r io.Reader) (string, error) {
 	if len(data) > maxInputBytes {
 		return "", fmt.Errorf("it holds more than %d MiB: save it to a file, and name that in the prompt", maxInputBytes>>20)
 	}
-	data, _, err = transform.Bytes(unicode.BOMOverride(unicode.UTF8.NewDecoder()), data)
-	return string(data), err
+	if data, err = textfile.Decode(data); err != nil {
+		warn(fmt.Sprintf("Some characters of %s are lost: %v.", name, err))
+	}
+	return textfile.Salvage(string(data)), nil
 }

@@ -87,7 +87,7 @@ func (c *workCopy) patch(ctx context.Context) (string, error) {
 // check brings in the hidden files, and runs the check. That runs the agent's code, so it gets
 // the agent's own sandbox: it is the one call of a session whose model is the harness.
 func (c *workCopy) check(ctx context.Context, confined rein.Options) (passed bool, output string, err error) {
-	script, err := fs.ReadFile(c.task.files, checkFile)
+	script, err := readUpTo(c.task.files, checkFile, maxCheckBytes)
 	if err != nil {
 		return false, "", err
 	}

@@ -5,9 +5,10 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
-	"os"
 	"path/filepath"
 	"strings"
+
+	"github.com/rein/rein/internal/textfile"
 )
 
 // An instance is one of SWE-bench's, less all that would give the answer away.
@@ -21,11 +22,14 @@ type instance struct {
 // LoadInstances reads SWE-bench's instances from JSON lines or a JSON list. Their repositories
 // lie below source, which is a URL or a folder. They have no check: that is SWE-bench's own.
 func LoadInstances(path, source string) (tasks []*Task, err error) {
-	data, err := readUpTo(os.DirFS(filepath.Dir(path)), filepath.Base(path), maxArchiveBytes)
+	data, err := textfile.Bytes(path, maxArchiveBytes)
+	if err == nil {
+		data, err = textfile.Decode(data)
+	}
 	if err != nil {
 		return nil, fmt.Errorf("the instances cannot be read: %w", err)
 	}
-	instances, err := decodeInstances(bytes.TrimSpace(bytes.TrimPrefix(data, []byte("\ufeff"))))
+	instances, err := decodeInstances(bytes.TrimSpace(data))
 	if err != nil {
 		return nil, fmt.Errorf("%s is not a list of SWE-bench's instances: %w", path, err)
 	}

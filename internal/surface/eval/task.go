@@ -14,11 +14,11 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-	"unicode/utf8"
 
 	"golang.org/x/tools/txtar"
 
 	"github.com/rein/rein/internal/jsonc"
+	"github.com/rein/rein/internal/textfile"
 )
 
 //go:embed tasks/*.txtar
@@ -37,6 +37,7 @@ const (
 const (
 	maxTasks       = 10_000
 	maxPromptBytes = 1 << 20
+	maxCheckBytes  = 16 << 20
 	// maxArchiveBytes bounds a task that is one file, and a file of instances.
 	maxArchiveBytes = 256 << 20
 )
@@ -168,21 +169,22 @@ func unpack(folder fs.FS, name string) (fs.FS, error) {
 }
 
 // asOnUnix undoes what an editor on Windows adds, which neither sh nor txtar can read.
+// A text whose first line ends with LF keeps its other line ends, which a task may be about.
 func asOnUnix(data []byte) []byte {
-	data = bytes.TrimPrefix(data, []byte("\ufeff"))
-	if first, _, _ := bytes.Cut(data, []byte("\n")); bytes.HasSuffix(first, []byte("\r")) {
-		return bytes.ReplaceAll(data, []byte("\r\n"), []byte("\n"))
+	data, _ = textfile.Decode(data) // A task may be about bytes that are not UTF-8, too.
+	if first, _, _ := bytes.Cut(data, []byte("\n")); bytes.Contains(first, []byte("\r")) {
+		return []byte(textfile.Unix(string(data)))
 	}
 	return data
 }
 
 func (t *Task) read() error {
 	prompt, err := readUpTo(t.files, promptFile, maxPromptBytes)
-	if t.Prompt = strings.TrimSpace(string(asOnUnix(prompt))); err != nil || t.Prompt == "" {
-		return fmt.Errorf("it needs a %s that says what to do: %w", promptFile, cmp.Or(err, errors.New("it is empty")))
+	if err == nil {
+		prompt, err = textfile.Decode(prompt)
 	}
-	if strings.ContainsRune(t.Prompt, 0) || !utf8.ValidString(t.Prompt) {
-		return fmt.Errorf("its %s is not UTF-8: save it in that encoding", promptFile)
+	if t.Prompt = strings.TrimSpace(textfile.Unix(string(prompt))); err != nil || t.Prompt == "" {
+		return fmt.Errorf("it needs a %s that says what to do: %w", promptFile, cmp.Or(err, errors.New("it is empty")))
 	}
 	if t.has(configFile) {
 		data, err := readUpTo(t.files, configFile, jsonc.MaxBytes)
@@ -200,7 +202,8 @@ func (t *Task) read() error {
 	if !t.has(checkFile) {
 		return fmt.Errorf("it needs a %s, which exits with 0 once the work is right", checkFile)
 	}
-	return nil
+	_, err = readUpTo(t.files, checkFile, maxCheckBytes)
+	return err
 }
 
 func readUpTo(folder fs.FS, name string, limit int64) ([]byte, error) {

@@ -8,6 +8,8 @@ import (
 	"fmt"
 	"io"
 	"time"
+
+	"github.com/rein/rein/internal/textfile"
 )
 
 const (
@@ -52,14 +54,11 @@ func Serve(ctx context.Context, config Config, in io.Reader, out io.Writer, pati
 
 // readLines passes on each line that is not blank, to keep. The last needs no line end.
 func readLines(in io.Reader, limit int, use func(line []byte) error) error {
-	reader := bufio.NewReaderSize(in, 64<<10)
+	reader := bufio.NewReaderSize(textfile.NewReader(in), 64<<10)
 	for number, isLast := 1, false; !isLast; number++ {
 		line, err := readLine(reader, limit)
 		if isLast = errors.Is(err, io.EOF); isLast {
 			err = nil
-		}
-		if number == 1 {
-			line = bytes.TrimPrefix(line, []byte("\uFEFF"))
 		}
 		if line = bytes.TrimSpace(line); err == nil && len(line) > 0 {
 			err = use(line)

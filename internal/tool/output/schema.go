@@ -12,6 +12,8 @@ import (
 	"strings"
 
 	"github.com/google/jsonschema-go/jsonschema"
+
+	"github.com/rein/rein/internal/textfile"
 )
 
 const (
@@ -36,8 +38,12 @@ func compile(raw json.RawMessage) (*schema, error) {
 	if len(raw) > maxSchemaBytes {
 		return nil, fmt.Errorf("it has over %d KB: shorten it", maxSchemaBytes>>10)
 	}
+	raw, err := textfile.Decode(raw)
+	if err != nil {
+		return nil, err
+	}
 	var text bytes.Buffer
-	if err := json.Compact(&text, bytes.ToValidUTF8(raw, []byte("\uFFFD"))); err != nil {
+	if err := json.Compact(&text, raw); err != nil {
 		return nil, fmt.Errorf("it is not JSON (%w): give the schema itself, and not a path", err)
 	}
 	var root object
@@ -51,7 +57,7 @@ func compile(raw json.RawMessage) (*schema, error) {
 	}
 	adapted, _ := json.Marshal(root) // It was JSON.
 	var parsed jsonschema.Schema
-	err := json.Unmarshal(adapted, &parsed)
+	err = json.Unmarshal(adapted, &parsed)
 	if err == nil {
 		s.resolved, err = parsed.Resolve(nil)
 	}

@@ -5,11 +5,11 @@ package plan
 import (
 	"context"
 	"fmt"
-	"io"
 	"os"
 	"strings"
 
 	"github.com/rein/rein/internal/safety/effect"
+	"github.com/rein/rein/internal/textfile"
 	"github.com/rein/rein/internal/tool"
 )
 
@@ -30,13 +30,9 @@ func Read(file string) string {
 	if info, err := os.Lstat(file); err != nil || !info.Mode().IsRegular() {
 		return ""
 	}
-	opened, err := os.Open(file)
-	if err != nil {
-		return ""
-	}
-	defer opened.Close()
-	data, _ := io.ReadAll(io.LimitReader(opened, maxPlanBytes)) // Part of a plan is better than none.
-	return strings.TrimSpace(strings.ToValidUTF8(string(data), "\uFFFD"))
+	data, _ := textfile.Head(file, maxPlanBytes) // Part of a plan is better than none.
+	data, _ = textfile.Decode(data)
+	return strings.TrimSpace(textfile.Salvage(string(data)))
 }
 
 // Tools returns EnterPlanMode and ExitPlanMode. Without a user to approve a

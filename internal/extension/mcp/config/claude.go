@@ -8,11 +8,12 @@ import (
 	"fmt"
 	"io/fs"
 	"maps"
-	"os"
 	"path/filepath"
 	"slices"
 
 	"github.com/tidwall/gjson"
+
+	"github.com/rein/rein/internal/textfile"
 )
 
 const maxClaudeBytes = 256 << 20
@@ -32,17 +33,14 @@ type Claude struct {
 // which is skipped and not even checked.
 func ReadClaude(path string, folders ...string) (Claude, error) {
 	c := Claude{Local: Entries{}}
-	switch info, err := os.Stat(path); {
-	case errors.Is(err, fs.ErrNotExist):
+	data, err := textfile.Bytes(path, maxClaudeBytes)
+	if errors.Is(err, fs.ErrNotExist) {
 		return c, nil
-	case err != nil:
+	} else if err != nil {
 		return c, err
-	case !info.Mode().IsRegular() || info.Size() > maxClaudeBytes:
-		return c, fmt.Errorf("%s is not a regular file of at most %d MiB", path, maxClaudeBytes>>20)
 	}
-	data, err := os.ReadFile(path)
-	if err != nil {
-		return c, err
+	if data, err = textfile.Decode(data); err != nil {
+		return c, fmt.Errorf("%s: %w", path, err)
 	}
 	if found := gjson.GetBytes(data, wrapper); found.Exists() {
 		err = json.Unmarshal([]byte(found.Raw), &c.User)

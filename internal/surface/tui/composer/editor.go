@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"io"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -15,6 +14,7 @@ import (
 	"github.com/rein/rein/internal/environ"
 	"github.com/rein/rein/internal/state/memory"
 	"github.com/rein/rein/internal/surface/tui/edit"
+	"github.com/rein/rein/internal/textfile"
 )
 
 // edited tells that the editor has ended.
@@ -118,15 +118,11 @@ func (c *Composer) finishEditor(msg edited) {
 }
 
 func readDraft(path string) (string, error) {
-	file, err := os.Open(path)
-	if err != nil {
-		return "", err
-	}
-	defer file.Close()
-	data, err := io.ReadAll(io.LimitReader(file, maxInput+1))
+	data, err := textfile.Head(path, maxInput+1)
 	if len(data) > maxInput {
 		return "", fmt.Errorf("%s is over %d MiB; name it with @", path, maxInput>>20)
 	}
+	data, _ = textfile.Decode(data) // The user sees what became of it.
 	return strings.TrimSuffix(edit.Plain(string(data)).String(), "\n"), err
 }
 
