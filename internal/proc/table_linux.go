@@ -2,7 +2,6 @@ package proc
 
 import (
 	"bytes"
-	"errors"
 	"os"
 	"strconv"
 	"strings"
@@ -30,17 +29,6 @@ const (
 	statThreads = 17
 	statStarted = 19
 )
-
-// awaitExit waits for a child to end without reaping it, so that its pid stays
-// taken. It reports whether it could.
-func awaitExit(pid int) bool {
-	for {
-		var info unix.Siginfo
-		if err := unix.Waitid(unix.P_PID, pid, &info, unix.WEXITED|unix.WNOWAIT, nil); !errors.Is(err, unix.EINTR) {
-			return err == nil
-		}
-	}
-}
 
 func tableClock() int64 {
 	var now unix.Timespec
