@@ -1,10 +1,7 @@
 // Package phrase writes amounts for a sentence.
 package phrase
 
-import (
-	"fmt"
-	"strings"
-)
+import "fmt"
 
 // Count returns a number and its noun, whose plural must end in a plain s.
 func Count(n int, noun string) string {
@@ -16,11 +13,13 @@ func Count(n int, noun string) string {
 
 // Size returns a number of bytes in the largest unit that it fills, as in 1.5 MB or 256 KB.
 func Size(bytes int64) string {
-	size, unit := float64(bytes), "bytes"
-	for _, larger := range []string{"KB", "MB", "GB"} {
-		if size >= 1024 {
-			size, unit = size/1024, larger
-		}
+	switch {
+	case bytes >= 1<<30:
+		return fmt.Sprintf("%.1f GB", float64(bytes)/(1<<30))
+	case bytes >= 1<<20:
+		return fmt.Sprintf("%.1f MB", float64(bytes)/(1<<20))
+	case bytes >= 1<<10:
+		return fmt.Sprintf("%d KB", bytes>>10)
 	}
-	return strings.TrimSuffix(fmt.Sprintf("%.1f", size), ".0") + " " + unit
+	return fmt.Sprintf("%d bytes", bytes)
 }
