@@ -22,7 +22,7 @@ const signalGrace = 5 * time.Second
 
 func (f *runFlags) run(cmd *cobra.Command, words []string) error {
 	if f.version {
-		_, err := fmt.Fprintln(cmd.OutOrStdout(), version.Number+" (rein)")
+		_, err := fmt.Fprintln(cmd.OutOrStdout(), version.String()+" (rein)"+version.Source())
 		return err
 	}
 	f.output.Stdout, f.output.Stderr = stream(os.Stdout), stream(os.Stderr)
