@@ -8,7 +8,7 @@ import (
 	"unicode"
 	"unicode/utf8"
 
-	"github.com/rein/rein/internal/state/memory"
+	"github.com/rein/rein/internal/fspath"
 )
 
 const (
@@ -122,7 +122,7 @@ func find(word, dir, home string) (mention, bool) {
 }
 
 func lookUp(name, dir, home string) (mention, bool) {
-	m := mention{path: memory.Locate(name, dir, home), slash: strings.HasSuffix(name, "/")}
+	m := mention{path: fspath.Abs(name, dir, home), slash: strings.HasSuffix(name, "/")}
 	info, err := os.Stat(m.path)
 	m.folder = err == nil && info.IsDir()
 	return m, m.folder || err == nil && info.Mode().IsRegular()

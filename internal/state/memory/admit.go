@@ -65,7 +65,7 @@ func (l *Loader) add(file File, info os.FileInfo, from origin) {
 			}
 			if hops < maxHops {
 				next = append(next, l.imports(f, names, from)...)
-			} else if slices.ContainsFunc(names, func(name string) bool { return l.isUnread(Locate(name, filepath.Dir(f.Path), l.config.Home)) }) {
+			} else if slices.ContainsFunc(names, func(name string) bool { return l.isUnread(fspath.Abs(name, filepath.Dir(f.Path), l.config.Home)) }) {
 				l.config.Notice(fmt.Sprintf("The imports of %s are not used: imports go only %d deep.", f.Path, maxHops))
 			}
 		}
@@ -93,9 +93,9 @@ func (l *Loader) imports(by File, names []string, from origin) []File {
 	}
 	var files []File
 	for _, name := range names {
-		path := Locate(name, filepath.Dir(by.Path), l.config.Home)
+		path := fspath.Abs(name, filepath.Dir(by.Path), l.config.Home)
 		if _, err := os.Lstat(path); err != nil { // A linked file may name its real neighbours.
-			path = Locate(name, filepath.Dir(fspath.Real(by.Path)), l.config.Home)
+			path = fspath.Abs(name, filepath.Dir(fspath.Real(by.Path)), l.config.Home)
 		}
 		if text, info := l.read(path, Import, from); info != nil {
 			l.seen = append(l.seen, info)

@@ -80,14 +80,4 @@ func List(folder string, limit int) ([]string, error) {
 	return names, err
 }
 
-// Locate makes a name absolute: ~/ starts at home, and a relative name at folder.
-func Locate(name, folder, home string) string {
-	if rest, ok := strings.CutPrefix(name, "~/"); ok && home != "" {
-		return filepath.Join(home, rest)
-	} else if filepath.IsAbs(name) {
-		return filepath.Clean(name)
-	}
-	return filepath.Join(folder, name)
-}
-
 func isMarkdown(name string) bool { return strings.EqualFold(filepath.Ext(name), ".md") }

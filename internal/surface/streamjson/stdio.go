@@ -9,6 +9,7 @@ import (
 	"io"
 	"time"
 
+	"github.com/rein/rein/internal/bounded"
 	"github.com/rein/rein/internal/textfile"
 )
 
@@ -70,14 +71,10 @@ func readLines(in io.Reader, limit int, use func(line []byte) error) error {
 	return nil
 }
 
-func readLine(reader *bufio.Reader, limit int) (line []byte, err error) {
-	for err = bufio.ErrBufferFull; errors.Is(err, bufio.ErrBufferFull); {
-		var piece []byte
-		piece, err = reader.ReadSlice('\n')
-		if piece = bytes.TrimSuffix(piece, []byte("\n")); len(line)+len(piece) > limit {
-			return nil, fmt.Errorf("it is longer than the limit of %d MiB: save large content to a file, and name that in the prompt", limit>>20)
-		}
-		line = append(line, piece...)
+func readLine(reader *bufio.Reader, limit int) ([]byte, error) {
+	line, err := bounded.Line(nil, reader, limit)
+	if errors.Is(err, bounded.ErrTooLong) {
+		return nil, fmt.Errorf("it is longer than the limit of %d MiB: save large content to a file, and name that in the prompt", limit>>20)
 	}
 	return line, err
 }

@@ -12,7 +12,7 @@ import (
 	tea "charm.land/bubbletea/v2"
 
 	"github.com/rein/rein/internal/environ"
-	"github.com/rein/rein/internal/state/memory"
+	"github.com/rein/rein/internal/fspath"
 	"github.com/rein/rein/internal/surface/tui/edit"
 	"github.com/rein/rein/internal/textfile"
 )
@@ -91,7 +91,7 @@ func findEditor(env environ.Env) (program string, args []string, err error) {
 // lookPath also takes an absolute path, or one from the home folder.
 func lookPath(env environ.Env, program string) (string, error) {
 	if strings.HasPrefix(program, "~/") || filepath.IsAbs(program) {
-		return exec.LookPath(memory.Locate(program, "", env.Home()))
+		return exec.LookPath(fspath.Abs(program, "", env.Home()))
 	}
 	return env.LookPath(program)
 }

@@ -13,9 +13,9 @@ import (
 	"time"
 
 	"github.com/rein/rein/internal/environ"
+	"github.com/rein/rein/internal/fspath"
 	"github.com/rein/rein/internal/media"
 	"github.com/rein/rein/internal/message"
-	"github.com/rein/rein/internal/state/memory"
 	"github.com/rein/rein/internal/surface/tui/edit"
 )
 
@@ -99,7 +99,7 @@ func imagePath(word, dir string, env environ.Env) (path string, ok bool) {
 	}
 	switch strings.ToLower(filepath.Ext(word)) {
 	case ".png", ".jpg", ".jpeg", ".gif", ".webp":
-		return memory.Locate(word, dir, env.Home()), isAnchored(word)
+		return fspath.Abs(word, dir, env.Home()), isAnchored(word)
 	}
 	return "", false
 }

@@ -14,7 +14,7 @@ import (
 	tea "charm.land/bubbletea/v2"
 
 	"github.com/rein/rein/internal/core/briefing"
-	"github.com/rein/rein/internal/state/memory"
+	"github.com/rein/rein/internal/fspath"
 	"github.com/rein/rein/internal/surface/tui/edit"
 	"github.com/rein/rein/internal/surface/tui/fuzzy"
 )
@@ -117,7 +117,7 @@ func (c *Composer) completeMention(w word, name string) {
 }
 
 func (c *Composer) locate(name string) string {
-	return memory.Locate(name, c.config.Dir, c.config.Env.Home())
+	return fspath.Abs(name, c.config.Dir, c.config.Env.Home())
 }
 
 // exists asks the disk, since an ignored file is not in the menu but can be named.
