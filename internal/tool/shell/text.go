@@ -82,3 +82,15 @@ func oneLine(text string, limit int) string {
 		return r
 	}, short)
 }
+
+func formatSize(bytes int64) string {
+	switch size := float64(bytes); {
+	case bytes >= 1<<30:
+		return fmt.Sprintf("%.1f GB", size/(1<<30))
+	case bytes >= 1<<20:
+		return fmt.Sprintf("%.1f MB", size/(1<<20))
+	case bytes >= 1<<10:
+		return fmt.Sprintf("%.1f KB", size/(1<<10))
+	}
+	return fmt.Sprintf("%d bytes", bytes)
+}
