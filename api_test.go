@@ -19,7 +19,10 @@ import (
 	"testing"
 )
 
-const apiFile = "testdata/api.txt"
+const (
+	modulePath = "github.com/rein/rein"
+	apiFile    = "testdata/api.txt"
+)
 
 // An api is the root package as a program in another module sees it.
 type api struct {
@@ -38,14 +41,20 @@ func TestTheAPI(t *testing.T) {
 	t.Parallel()
 	a := loadAPI(t)
 	now := a.lines()
-	listed := strings.FieldsFunc(contentOf(apiFile), func(r rune) bool { return r == '\n' || r == '\r' })
+	listing, err := os.ReadFile(apiFile)
+	if err != nil {
+		t.Fatal(err)
+	}
+	listed := strings.FieldsFunc(string(listing), func(r rune) bool { return r == '\n' || r == '\r' })
 	for _, line := range listed {
 		if !slices.Contains(now, line) {
 			t.Errorf("a released part of the API has changed or gone: %s", line)
 		}
 	}
 	if os.Getenv("UPDATE") != "" && !t.Failed() {
-		put(t, ".", apiFile, strings.Join(now, "\n")+"\n")
+		if err := os.WriteFile(apiFile, []byte(strings.Join(now, "\n")+"\n"), 0o644); err != nil {
+			t.Fatal(err)
+		}
 		return
 	}
 	for _, line := range now {

@@ -1,4 +1,4 @@
-package rein_test
+package apitest
 
 import (
 	"os"
@@ -113,7 +113,7 @@ func TestCommandsAreListedAndAnswerInANewSession(t *testing.T) {
 			t.Errorf("too wide: %s", line)
 		}
 	}
-	manual, err := os.ReadFile("docs/commands.md")
+	manual, err := os.ReadFile("../docs/commands.md")
 	if err != nil {
 		t.Fatal(err)
 	}

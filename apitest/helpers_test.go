@@ -1,6 +1,8 @@
-package rein_test
+package apitest
 
 import (
+	"context"
+	"encoding/json"
 	"iter"
 	"os"
 	"path/filepath"
@@ -79,3 +81,26 @@ func awaitWoken(t *testing.T, woken <-chan struct{}) {
 
 // until is a command that waits for a file to appear.
 func until(name string) string { return "until [ -e " + name + " ]; do sleep 0.02; done" }
+
+// callOnce returns a model that makes one call, and then answers with its result.
+func callOnce(tool, input string) *rein.CustomModel {
+	return &rein.CustomModel{Name: "script", Reply: func(_ context.Context, request rein.ModelRequest) (rein.ModelReply, error) {
+		reply := rein.Block{Kind: rein.KindCall, Tool: tool, Input: json.RawMessage(input)}
+		if first := request.Messages[len(request.Messages)-1].Blocks[0]; first.Kind == rein.KindResult {
+			reply = rein.TextBlock(rein.TextOf(first.Content))
+		}
+		return rein.ModelReply{Blocks: []rein.Block{reply}}, nil
+	}}
+}
+
+// answer runs one turn in a new project and home, and returns its last words.
+func answer(t *testing.T, options rein.Options) string {
+	t.Helper()
+	options.Dir, options.Env = t.TempDir(), append(options.Env, "HOME="+t.TempDir())
+	session, err := rein.Open(t.Context(), options)
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer session.Close()
+	return play(session.Send(t.Context(), "Go on")).end().Text
+}

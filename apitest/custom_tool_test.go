@@ -1,4 +1,4 @@
-package rein_test
+package apitest
 
 import (
 	"context"
@@ -54,7 +54,7 @@ func TestATypedToolGetsOnlyInputThatFits(t *testing.T) {
 	}
 
 	var told []rein.ToolSpec
-	answer(rein.Options{Tools: []string{}, CustomTools: []rein.Tool{echo}, CustomModel: &rein.CustomModel{Name: "m",
+	answer(t, rein.Options{Tools: []string{}, CustomTools: []rein.Tool{echo}, CustomModel: &rein.CustomModel{Name: "m",
 		Reply: func(_ context.Context, request rein.ModelRequest) (rein.ModelReply, error) {
 			told = request.Tools
 			return rein.ModelReply{Blocks: []rein.Block{rein.TextBlock("Hi")}}, nil
@@ -114,7 +114,7 @@ func TestACustomToolPassesTheGate(t *testing.T) {
 		})
 		act.ReadOnly = c.readOnly
 		c.options.CustomTools, c.options.CustomModel = []rein.Tool{act}, callOnce("act", `{"on": "prod"}`)
-		if got := answer(c.options); got == "" || (got == "ran") != c.runs {
+		if got := answer(t, c.options); got == "" || (got == "ran") != c.runs {
 			t.Errorf("%s: %q", name, got)
 		}
 	}

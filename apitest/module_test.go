@@ -1,4 +1,4 @@
-package rein_test
+package apitest
 
 import (
 	"os"
@@ -13,15 +13,15 @@ const modulePath = "github.com/rein/rein"
 
 func TestAProgramInAnotherModuleBuildsAndRuns(t *testing.T) {
 	t.Parallel()
-	here, err := os.Getwd()
+	here, err := filepath.Abs("..")
 	if err != nil {
 		t.Fatal(err)
 	}
 	// It requires what rein does, as it would after go mod tidy, so that nothing is downloaded.
 	module, project := t.TempDir(), t.TempDir()
-	put(t, module, "go.mod", strings.Replace(contentOf("go.mod"), modulePath, "example.com/program", 1)+
+	put(t, module, "go.mod", strings.Replace(contentOf(here, "go.mod"), modulePath, "example.com/program", 1)+
 		"require "+modulePath+" v0.0.0\nreplace "+modulePath+" => "+strconv.Quote(here)+"\n")
-	put(t, module, "go.sum", contentOf("go.sum"))
+	put(t, module, "go.sum", contentOf(here, "go.sum"))
 	put(t, module, "main.go", contentOf("testdata/program/main.go"))
 	build := exec.CommandContext(t.Context(), "go", "build", "-buildvcs=false", "-ldflags=-s -w", "-o", "program.exe")
 	build.Dir, build.Env = module, append(os.Environ(), "GOWORK=off")

@@ -1,4 +1,4 @@
-package rein_test
+package apitest
 
 import (
 	"context"

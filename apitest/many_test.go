@@ -1,6 +1,6 @@
 //go:build unix
 
-package rein_test
+package apitest
 
 import (
 	"context"
