@@ -34,7 +34,6 @@ type crew struct {
 	working []*assignment
 	// unrecorded are the agents that have ended, and that no transcript could bring back.
 	unrecorded []*member
-	models     map[string]*provider.Model
 }
 
 // A member is a subagent, through every stretch of its work.
@@ -100,7 +99,8 @@ func (s *Session) newMember(ctx context.Context, definition *subagent.Definition
 			return nil, fmt.Errorf("its cwd must be a folder within the working folders, which %s is not", m.Dir)
 		}
 	}
-	model, err := s.agentModel(ctx, definition, task.Model)
+	own, _, _ := s.tuned()
+	model, err := s.models.ForAgent(ctx, own[0], definition, task.Model)
 	if err != nil {
 		return nil, err
 	}
@@ -155,7 +155,7 @@ func (s *Session) assign(ctx context.Context, m *member, task subagent.Task) (su
 }
 
 func (s *Session) mayBackground() bool {
-	return !s.setup.Load().Env.IsSet("CLAUDE_CODE_DISABLE_BACKGROUND_TASKS")
+	return !s.setup.Now().Env.IsSet("CLAUDE_CODE_DISABLE_BACKGROUND_TASKS")
 }
 
 // describe fills in what is known before the work begins.
@@ -167,7 +167,7 @@ func (a *assignment) describe(task subagent.Task) {
 	e := AgentStarted{ID: a.ID, ParentID: a.ParentID, CallID: a.CallID, Type: a.Type, Name: cmp.Or(a.Name, a.Type), Description: a.Description,
 		Prompt: task.Prompt, Model: a.Model, Color: a.definition.Color, Background: task.Background}
 	if lead := a.caller.crew.lead; !lead.options.NoTranscript {
-		e.Transcript = transcript.Sidechain(lead.path, a.ID)
+		e.Transcript = transcript.Sidechain(lead.record.Path, a.ID)
 	}
 	a.report.Started = e
 	a.status = AgentStatus{ID: e.ID, CallID: e.CallID, Type: e.Type, Name: e.Name, Description: e.Description, Model: e.Model, Color: e.Color,
@@ -177,11 +177,11 @@ func (a *assignment) describe(task subagent.Task) {
 // becomeJob lets the caller go on, to be told of the end. It returns the file that will hold the report.
 func (a *assignment) becomeJob() (outputFile string) {
 	s := a.caller
-	outputFile = filepath.Join(s.outputDir, a.ID+".output")
+	outputFile = filepath.Join(s.record.OutputDir, a.ID+".output")
 	work := func(ctx context.Context) (status, summary string) {
 		defer context.AfterFunc(ctx, func() { a.stop(errAgentStopped) })()
 		<-a.done
-		if err := errors.Join(os.MkdirAll(s.outputDir, 0o700), os.WriteFile(outputFile, []byte(a.report.Text()+"\n"), 0o600)); err != nil {
+		if err := errors.Join(os.MkdirAll(s.record.OutputDir, 0o700), os.WriteFile(outputFile, []byte(a.report.Text()+"\n"), 0o600)); err != nil {
 			a.report.Notes = append(a.report.Notes, fmt.Sprintf("The output file could not be written: %v.", err))
 		}
 		if a.team != nil && a.report.WorktreePath != "" { // Its mail cannot say that, since it leaves the team first.
@@ -224,7 +224,7 @@ func (s *Session) sendToAgent(ctx context.Context, m subagent.Message) (subagent
 func (s *Session) findEnded(idOrName string) (*member, error) {
 	m := s.crew.findUnrecorded(s.agentID(), idOrName)
 	if m == nil {
-		meta, err := transcript.FindAgent(s.crew.lead.path, idOrName)
+		meta, err := transcript.FindAgent(s.crew.lead.record.Path, idOrName)
 		switch {
 		case errors.Is(err, os.ErrNotExist) || err == nil && meta.ParentID != s.agentID():
 			return nil, fmt.Errorf("you have started no agent with the id or name %.80q", idOrName)

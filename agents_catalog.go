@@ -54,18 +54,18 @@ func (c *catalog) find(name string) (*subagent.Definition, error) {
 }
 
 // openCatalog starts to read the definitions, beside the steps that follow it.
-func (s *Session) openCatalog(_ context.Context, loaded *setup.Setup, options Options) error {
-	given, err := loaded.GivenAgents(options.Agents)
+func (s *Session) openCatalog(_ context.Context, loaded *setup.Setup) error {
+	given, err := loaded.GivenAgents(s.options.Agents)
 	if err != nil {
 		return err
 	}
 	c := &catalog{load: func(old *role.Catalog) *role.Catalog {
-		now := role.Load(s.guarded(s.setup.Load().AgentSources(s.plugins, s.amended.Load().folders...)), given)
+		now := role.Load(s.guarded(s.setup.Now().AgentSources(s.plugins, s.setup.Folders()...)), given)
 		s.noticeNew(old.Problems, now.Problems)
 		s.noticeWithheld(old.Withheld, now.Withheld)
 		for _, note := range now.Notes {
 			if old.Definitions == nil && len(given) > 0 && note.Path == given[0].Path { // rein doctor does not see the flag.
-				s.notice(plain.Text(note.Error() + "."))
+				s.out.Notice(plain.Text(note.Error() + "."))
 			}
 		}
 		return now
@@ -87,7 +87,7 @@ func (s *Session) noticeWithheld(old, now []role.Power) {
 		}
 	}
 	if names != nil {
-		s.notice(fmt.Sprintf("The folder is not trusted, so these of its agents get no hooks, servers, mode, provider, memory or initial prompt: %s. Pass --trust for this run, or run `rein trust`.",
+		s.out.Notice(fmt.Sprintf("The folder is not trusted, so these of its agents get no hooks, servers, mode, provider, memory or initial prompt: %s. Pass --trust for this run, or run `rein trust`.",
 			plain.Cut(strings.Join(slices.Compact(names), ", "), 200)))
 	}
 }
@@ -106,13 +106,13 @@ func (s *Session) AgentTypes() (types []AgentType) {
 // agentMemory returns the folder of an agent's own memory, and what its system
 // prompt says of that. Both are empty if it has none.
 func (s *Session) agentMemory(d *subagent.Definition) (dir, prompt string) {
-	dir, err := s.setup.Load().AgentMemoryDir(d)
+	dir, err := s.setup.Now().AgentMemoryDir(d)
 	var index memory.File
 	if dir != "" {
 		index, err = memory.Folder{Dir: dir, Hides: s.workspace.Hides}.Index()
 	}
 	if err != nil {
-		s.crew.lead.notice(plain.Text(fmt.Sprintf("The memory of the agent %s is not used: %v.", d.Name, err)))
+		s.crew.lead.out.Notice(plain.Text(fmt.Sprintf("The memory of the agent %s is not used: %v.", d.Name, err)))
 	}
 	if dir == "" {
 		return "", ""
@@ -126,7 +126,7 @@ func (s *Session) promptOf(d *subagent.Definition) (string, error) {
 	if err != nil {
 		return "", fmt.Errorf("%s cannot be read: %w", d.Path, err)
 	} else if d.Scope == skill.Bundled {
-		prompt = strings.ReplaceAll(prompt, "${REIN_HOME}", string(s.setup.Load().Home))
+		prompt = strings.ReplaceAll(prompt, "${REIN_HOME}", string(s.setup.Now().Home))
 	}
 	return strings.TrimSpace(prompt), nil
 }

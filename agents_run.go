@@ -27,7 +27,7 @@ func (a *assignment) begin(child *Session) {
 // tell gives the user's session an event, unless a hook's own events stand for the agent.
 func (a *assignment) tell(e Event) {
 	if a.forHook == nil {
-		a.caller.crew.lead.backlog.add(e)
+		a.caller.crew.lead.out.Post(e)
 	}
 }
 
@@ -51,7 +51,7 @@ func (a *assignment) run(ctx context.Context, child *Session) {
 		a.conversation = child.conversationOf(child.agent.History())
 	}
 	if err := child.Close(); err != nil {
-		child.crew.lead.notice(fmt.Sprintf("Agent %s: %v.", a.report.Started.Name, err))
+		child.crew.lead.out.Notice(fmt.Sprintf("Agent %s: %v.", a.report.Started.Name, err))
 	}
 	close(a.halted)
 	a.end(ctx, last)
@@ -81,8 +81,8 @@ func (a *assignment) end(ctx context.Context, last TurnEnded) {
 
 func (a *assignment) saveMeta() {
 	if lead := a.caller.crew.lead; !lead.options.NoTranscript {
-		if err := a.Save(lead.path); err != nil {
-			lead.notice(fmt.Sprintf("The agent %s is not recorded: %v.", a.report.Started.Name, err))
+		if err := a.Save(lead.record.Path); err != nil {
+			lead.out.Notice(fmt.Sprintf("The agent %s is not recorded: %v.", a.report.Started.Name, err))
 		}
 	}
 }
@@ -128,7 +128,7 @@ func (a *assignment) count(e Event) {
 // work is a subagent's side of an assignment. It goes on for as long as a job
 // of its own, or its caller, has more to tell it.
 func (s *Session) work(ctx context.Context, emit func(Event)) TurnEnded {
-	if !s.servers.hub.IsEmpty() {
+	if !s.servers.Hub.IsEmpty() {
 		s.followServers(ctx)
 	}
 	s.hooks.StartAgent(ctx)
@@ -171,14 +171,14 @@ func (s *Session) preloadSkills(ctx context.Context) error {
 	for _, name := range s.definition().Skills {
 		found := s.skills.Catalog().Find(strings.TrimPrefix(name, "/"))
 		if found == nil || s.gate.Policy().DeniesSkill(found.Names()) {
-			s.notice(fmt.Sprintf("It starts without the skill %.80q, which is missing or denied.", name))
+			s.out.Notice(fmt.Sprintf("It starts without the skill %.80q, which is missing or denied.", name))
 			continue
 		}
 		opened, err := found.Open()
 		if err != nil {
 			return fmt.Errorf("its skill %s cannot be read: %w", name, err)
 		}
-		values := skill.Values{ProjectDir: s.workspace.Root, SessionID: s.id, Effort: cmp.Or(s.agent.Reasoning.Effort, "default")}
+		values := skill.Values{ProjectDir: s.workspace.Root, SessionID: s.record.ID, Effort: cmp.Or(s.agent.Reasoning.Effort, "default")}
 		text, _, err := opened.Render(values, func(command string) (string, error) { return s.runInline(ctx, opened, permission.Loan{}, command) })
 		if err != nil {
 			return fmt.Errorf("its skill %s was not loaded: %w", name, err)

@@ -27,7 +27,7 @@ func (s *Session) agentTools() []tool.Tool {
 }
 
 func (s *Session) mayDelegate() bool {
-	return s.depth() < min(max(s.setup.Load().Settings.Int(settings.AgentDepth), 1), maxDepth)
+	return s.depth() < min(max(s.setup.Now().Settings.Int(settings.AgentDepth), 1), maxDepth)
 }
 
 // definition returns the kind of agent that the session is. That of a plain one is zero.
@@ -119,7 +119,7 @@ func (s *Session) agentsShare(all []tool.Tool) ([]tool.Tool, error) {
 	tools = append(tools, s.specialTools(all)...)
 	named := s.definition().Tools
 	isServers := func(name string) bool { return strings.HasPrefix(name, "mcp__") }
-	if len(named) > 0 && len(tools) == 0 && s.servers.private == nil && !slices.ContainsFunc(named, isServers) {
+	if len(named) > 0 && len(tools) == 0 && !s.servers.HasPrivate() && !slices.ContainsFunc(named, isServers) {
 		return nil, fmt.Errorf("the session has none of the tools that the agent %s names: %.300s", s.definition().Name, strings.Join(named, ", "))
 	}
 	for i := range tools {

@@ -63,7 +63,7 @@ func (s *Session) Settle(ctx context.Context) iter.Seq[Event] {
 				break
 			}
 		}
-		s.backlog.divert(emit)
+		s.out.Divert(emit)
 		for _, j := range slices.DeleteFunc(s.jobs.StopAll(), isTeammates) {
 			emit(Notice{Text: fmt.Sprintf("Stopped the background job %s, which was still running: %s", j.ID, j.Description)})
 		}
@@ -80,8 +80,8 @@ func isTeammates(j job.Job) bool { return j.IsTeammate }
 
 // awaitJob reports whether a job has left a message for the model.
 func (s *Session) awaitJob(ctx context.Context, emit func(Event)) bool {
-	s.backlog.divert(emit)
-	defer s.backlog.divert(nil)
+	s.out.Divert(emit)
+	defer s.out.Divert(nil)
 	grace := time.After(s.serverGrace)
 	for told := false; ; told = true {
 		teamWorks, teamChanged := s.teamPending()

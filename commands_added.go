@@ -2,7 +2,6 @@ package rein
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -64,7 +63,7 @@ func (s *Session) expandCommand(ctx context.Context, emit func(Event), in Input)
 	}
 	s.prompt = nil
 	call := &commandCall{Session: s, ctx: ctx, emit: emit, arguments: arguments}
-	err := call.tellExpansionHooks(chosen, in.Text)
+	err := s.hooks.AdmitExpansion(ctx, hook.Expansion{Prompt: in.Text, Name: chosen.name, Arguments: arguments, Source: chosen.source, FromMCP: chosen.fromMCP})
 	if err == nil {
 		err = call.expand(chosen, slices.Concat([]Block{transcript.CommandInput(name, arguments)}, in.Attachments))
 	}
@@ -78,27 +77,12 @@ func (s *Session) expandCommand(ctx context.Context, emit func(Event), in Input)
 	return ended
 }
 
-// tellExpansionHooks returns an error if one of them objects.
-func (c *commandCall) tellExpansionHooks(chosen addedCommand, prompt string) error {
-	kind := "slash_command"
-	if chosen.fromMCP {
-		kind = "mcp_prompt"
-	}
-	outcome := c.hooks.Fire(c.ctx, hook.Event{Name: "UserPromptExpansion", Target: chosen.name, Fields: map[string]any{
-		"expansion_type": kind, "command_name": chosen.name, "command_args": c.arguments, "command_source": chosen.source, "prompt": prompt}})
-	if why := outcome.Objection(); why != "" {
-		return errors.New("a UserPromptExpansion hook blocked it: " + why)
-	}
-	c.hooks.Tell(outcome.Context)
-	return c.ctx.Err()
-}
-
 // expand records the prompt first, so that a rewind to it covers what inline commands change.
 func (c *commandCall) expand(chosen addedCommand, prompt []Block) error {
 	for _, reminder := range (*inbox)(c.Session).takeReminders() {
 		c.agent.Say(injected(reminder), c.emit)
 	}
-	c.agent.Say(UserMessage{UUID: c.promptID, Blocks: prompt, Injected: c.clock.due != nil}, c.emit)
+	c.agent.Say(UserMessage{UUID: c.promptID, Blocks: prompt, Injected: c.clock.Current() != nil}, c.emit)
 	blocks, err := chosen.expand(c)
 	if err != nil {
 		c.agent.Say(injected(message.Reminder(fmt.Sprintf("That command failed, so do not act on it: %v", err))), c.emit)

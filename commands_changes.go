@@ -36,7 +36,7 @@ func (c *commandCall) rewindTo() (string, error) {
 		return "", err
 	}
 	p, text := c.printer()
-	p.Rewind(c.id, request, done)
+	p.Rewind(c.record.ID, request, done)
 	switch {
 	case request.Redo:
 	case len(done.Conflicts) > 0:

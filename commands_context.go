@@ -114,7 +114,7 @@ func (c *commandCall) summary() (string, error) {
 }
 
 func (c *commandCall) uncompact() error {
-	err := c.readLog(func(log *transcript.Log) error { return c.transcript.Uncompact(log.Conversation().Boundary) })
+	err := c.readLog(func(log *transcript.Log) error { return c.record.Writer.Uncompact(log.Conversation().Boundary) })
 	if err != nil {
 		return err
 	}

@@ -39,7 +39,7 @@ func (c *commandCall) listHooks() (string, error) {
 	} else {
 		text.WriteString("\nA hook costs no tokens but those of what it tells the model.\n")
 	}
-	for _, e := range c.setup.Load().Settings.Withheld {
+	for _, e := range c.setup.Now().Settings.Withheld {
 		if e.Key == settings.Hooks {
 			fmt.Fprintf(text, "The %s hooks in %s do not run until the folder is trusted: pass --trust.\n", plain.Line(e.Name, 40), p.Path(e.Where()))
 		}

@@ -9,6 +9,7 @@ import (
 	"github.com/rein/rein/internal/extension/hook"
 	"github.com/rein/rein/internal/message"
 	"github.com/rein/rein/internal/safety/permission"
+	"github.com/rein/rein/internal/session/live"
 	"github.com/rein/rein/internal/setup"
 	"github.com/rein/rein/internal/state/settings"
 	"github.com/rein/rein/internal/tool/plan"
@@ -51,7 +52,7 @@ func (c *commandCall) permissions() (string, error) {
 		return "", errors.New("give allow, ask, deny, remove or explain, and a rule such as Bash(go test *)")
 	case action == "explain":
 		config := c.gate.Policy().Config
-		explanation, err := c.setup.Load().Explain(config, rule)
+		explanation, err := c.setup.Now().Explain(config, rule)
 		if err != nil {
 			return "", err
 		}
@@ -84,7 +85,7 @@ func (c *commandCall) addRule(behavior permission.Behavior, rule string) (string
 		return "", err
 	}
 	text := fmt.Sprintf("Saved the %s rule %s in %s.", behavior, rule, path)
-	loaded, policy := c.setup.Load(), c.gate.Policy()
+	loaded, policy := c.setup.Now(), c.gate.Policy()
 	inForce := map[permission.Behavior][]permission.Rule{permission.Allow: policy.Allow, permission.Ask: policy.Ask, permission.Deny: policy.Deny}[behavior]
 	switch {
 	case behavior == permission.Allow && !loaded.Trusted():
@@ -103,7 +104,7 @@ func (c *commandCall) removeRule(rule string) (string, error) {
 	if c.gate.Revoke(rule) {
 		lines = append(lines, "Removed from this session's approvals.")
 	}
-	values := c.setup.Load().Values("permissions")
+	values := c.setup.Now().Values("permissions")
 	for _, scope := range []settings.Scope{settings.Local, settings.Project, settings.User} {
 		if !slices.ContainsFunc(values, func(v setup.Value) bool { return v.Scope == scope && v.Value == rule }) {
 			continue
@@ -138,22 +139,19 @@ func (c *commandCall) addDir() (string, error) {
 	if c.arguments == "" {
 		return "", errors.New("name a folder")
 	}
-	dir, err := c.setup.Load().Folder(unquote(c.arguments), "the folder")
+	dir, err := c.setup.Now().Folder(unquote(c.arguments), "the folder")
 	if err != nil {
 		return "", err
 	}
 	if c.gate.Policy().Contains(dir) {
 		return dir + " is within the working folders already.", nil
 	}
-	before := c.amended.Load()
-	amended := *before
-	amended.folders = append(slices.Clone(amended.folders), dir)
-	if err := c.reload(amended); err != nil {
-		c.amended.Store(before)
+	if err := c.setup.AddFolder(c.ctx, c.emit, dir); err != nil {
 		return "", err
 	}
-	c.reminders = append(c.reminders, folderReminder(dir))
-	c.servers.hub.SetFolders(c.folders())
+	c.followSandbox()
+	c.reminders = append(c.reminders, live.FolderReminder(dir))
+	c.servers.Hub.SetFolders(c.folders())
 	c.skills.Reload()
 	// The classifier's prompt is frozen too, so the present one learns of it as the user's words.
 	c.classifierConfig.Folders = c.gate.Policy().Added

@@ -22,7 +22,7 @@ func (c *commandCall) loopPrompt() string {
 	if _, isOwn := findCommand(name); isOwn {
 		err = fmt.Errorf("/%s cannot be repeated: give a prompt, or a skill", name)
 	}
-	if c.refusal = errors.Join(c.whyUnscheduled(), err); c.refusal != nil {
+	if c.refusal = errors.Join(c.clock.WhyOff(), err); c.refusal != nil {
 		return ""
 	}
 	e, note, err := c.clock.Loop(prompt, interval)
@@ -30,7 +30,7 @@ func (c *commandCall) loopPrompt() string {
 		return ""
 	}
 	c.reminders = append(c.reminders, message.Reminder(note))
-	c.backlog.add(Notice{Text: fmt.Sprintf("The loop %s runs now, and then %s for up to 7 days. /loop stop ends it.", e.ID, e.When())})
+	c.out.Post(Notice{Text: fmt.Sprintf("The loop %s runs now, and then %s for up to 7 days. /loop stop ends it.", e.ID, e.When())})
 	return prompt
 }
 
@@ -50,7 +50,7 @@ func (c *commandCall) loop() (string, error) {
 			from = "the project"
 		}
 		next := schedule.Clock(e.Due())
-		if e.Durable && !c.setup.Load().Trusted() {
+		if e.Durable && !c.setup.Now().Trusted() {
 			next = "once trusted"
 		}
 		rows = append(rows, strings.Join([]string{e.ID, e.When(), next, from, plain.Line(e.Prompt, 60)}, "\t"))
@@ -93,7 +93,7 @@ func (c *commandCall) stopLoops(id string) (string, error) {
 }
 
 func (c *commandCall) proactive() (string, error) {
-	switch why := c.whyUnscheduled(); {
+	switch why := c.clock.WhyOff(); {
 	case why != nil:
 		return "", why
 	case c.arguments == "on" || c.arguments == "off":
@@ -108,7 +108,7 @@ func (c *commandCall) proactive() (string, error) {
 		return "Proactive mode is off.", nil
 	}
 	return fmt.Sprintf("Proactive mode is on. After %s of quiet, the model goes on with the conversation's work or with HEARTBEAT.md, or sleeps.\n%s",
-		schedule.Span(c.clockSettings().Tick), c.describeBudget()), nil
+		schedule.Span(c.clock.Settings().Tick), c.describeBudget()), nil
 }
 
 func (c *commandCall) describeBudget() string {
@@ -116,7 +116,7 @@ func (c *commandCall) describeBudget() string {
 	if err != nil {
 		return fmt.Sprintf("Unattended work is paused, since %v.", err)
 	}
-	limit := c.clockSettings().Daily
+	limit := c.clock.Settings().Daily
 	text := fmt.Sprintf("Today, unattended work has cost $%.2f of $%g", used.CostUSD, limit.CostUSD)
 	if used.Turns > 0 || !c.Status().Priced {
 		text += fmt.Sprintf(", and used %d of %d turns without a price", used.Turns, limit.Turns)

@@ -22,7 +22,7 @@ import (
 
 func (c *commandCall) showStatus() (string, error) {
 	p, text := c.printer()
-	loaded, status, model := c.setup.Load(), c.Status(), c.agent.Models[0]
+	loaded, status, model := c.setup.Now(), c.Status(), c.agent.Models[0]
 	trust := "not trusted, so the folder's own settings can only restrict"
 	if source, _ := loaded.TrustSource(); source != "" { // The doctor reports a record that cannot be read.
 		trust = "trusted, by " + p.Path(source)
@@ -35,7 +35,7 @@ func (c *commandCall) showStatus() (string, error) {
 	}
 	confinement, _ := c.sandboxState()
 	p.Field("Version", "rein "+version.Number)
-	p.Field("Session", c.id)
+	p.Field("Session", c.record.ID)
 	p.Field("Name", status.Name)
 	p.Field("Agent", status.Agent)
 	p.Field("Model", model.Name)
@@ -52,11 +52,11 @@ func (c *commandCall) showStatus() (string, error) {
 
 func (c *commandCall) doctor() (string, error) {
 	p, text := c.printer()
-	flags := c.setup.Load().Flags
+	flags := c.setup.Now().Flags
 	flags.Dir = c.workspace.Root
 	model := c.agent.Models[0].Name
 	setup.Diagnose(c.ctx, flags, model, func(check setup.Check) {
-		if check.Subject != "model" || !c.options.CustomModel.is(model) { // Only the program can connect to that.
+		if check.Subject != "model" || !c.models.MeansCustom(model) { // Only the program can connect to that.
 			p.Check(check)
 		}
 	})
@@ -95,14 +95,14 @@ func (c *commandCall) export() (string, error) {
 	if err := c.needsUser("run rein sessions export"); err != nil {
 		return "", err
 	}
-	if c.transcript == nil {
+	if c.record.Writer == nil {
 		return "", errors.New("a session without a transcript cannot be exported")
 	}
-	if err := c.transcript.Flush(); err != nil {
+	if err := c.record.Writer.Flush(); err != nil {
 		return "", err
 	}
-	summary, _ := transcript.Locate(c.setup.Load().Home, c.workspace.Root, c.id)
-	summary.Path, summary.Name = c.path, cmp.Or(c.Status().Name, summary.Name)
+	summary, _ := transcript.Locate(c.setup.Now().Home, c.workspace.Root, c.record.ID)
+	summary.Path, summary.Name = c.record.Path, cmp.Or(c.Status().Name, summary.Name)
 	stored, err := archive.Open(summary)
 	if errors.Is(err, fs.ErrNotExist) {
 		return "There is nothing to export yet.", nil
@@ -110,7 +110,7 @@ func (c *commandCall) export() (string, error) {
 		return "", err
 	}
 	defer stored.Close()
-	path := c.workspace.Abs(cmp.Or(unquote(c.arguments), fmt.Sprintf("rein-%.8s.md", c.id)))
+	path := c.workspace.Abs(cmp.Or(unquote(c.arguments), fmt.Sprintf("rein-%.8s.md", c.record.ID)))
 	keep := func() error { return fmt.Errorf("%s already exists: name a new file", path) }
 	err = export.WriteFile(path, keep, func(w io.Writer) error {
 		return errors.Join(export.ForFile(path)(w, export.Document{Summary: summary, Items: stored.Items(c.ctx)}), c.ctx.Err())

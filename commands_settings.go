@@ -17,38 +17,31 @@ import (
 
 // save changes the file of a scope, puts the result in force, and returns the file's short path.
 func (c *commandCall) save(scope settings.Scope, change func(*settings.Editor) error) (string, error) {
-	path, err := c.setup.Load().EditSettings(scope, change)
+	path, err := c.setup.Now().EditSettings(scope, change)
 	if err != nil {
 		return "", err
 	}
-	if err := c.reload(*c.amended.Load()); err != nil {
+	if err := c.setup.Reload(c.ctx, c.emit); err != nil {
 		return "", fmt.Errorf("%s was saved, but %w", path, err)
 	}
+	c.followSandbox()
 	p, _ := c.printer()
 	return p.Path(path), nil
 }
 
-// reload puts amendments in force, with the settings as they are now.
-func (c *commandCall) reload(amended amendments) error {
-	old := c.setup.Load()
-	c.amended.Store(&amended)
-	if c.gate.Refresh(c.ctx, c.emit); c.setup.Load() == old {
-		return errors.New("the settings cannot be loaded, so nothing has changed yet: mend them")
-	}
-	if note := c.resurveySandbox(); note != "" {
-		told := amended
-		told.sandboxNote = note
-		c.amended.Store(&told)
+// followSandbox tells the model if a change of the settings has turned the sandbox on or off.
+func (c *commandCall) followSandbox() {
+	if note := c.sandbox.Resurvey(); note != "" {
+		c.setup.SetSandboxNote(note)
 		c.reminders = append(c.reminders, message.Reminder(note))
 	}
-	return nil
 }
 
 func (c *commandCall) config() (string, error) {
 	key, value := cutWord(c.arguments)
 	if value == "" {
 		p, text := c.printer()
-		p.Settings(c.setup.Load(), key)
+		p.Settings(c.setup.Now(), key)
 		return text.String(), nil
 	}
 	if err := c.needsUser("run rein config set"); err != nil {
@@ -74,7 +67,7 @@ func (c *commandCall) set(key settings.Key, value string) (string, error) {
 		return "", err
 	}
 	p, _ := c.printer()
-	loaded := c.setup.Load()
+	loaded := c.setup.Now()
 	text := fmt.Sprintf("Saved %s in %s.", key, path)
 	values := slices.DeleteFunc(loaded.Values(string(key)), func(v setup.Value) bool { return v.Withheld })
 	switch {
@@ -114,11 +107,11 @@ func (c *commandCall) switchSandbox() (string, error) {
 
 // sandboxState says in a few words whether commands are confined, and returns the report behind that.
 func (c *commandCall) sandboxState() (string, sandbox.Report) {
-	loaded := c.setup.Load()
+	loaded := c.setup.Now()
 	if !loaded.SandboxEnabled() {
 		return "off", sandbox.Report{}
 	}
-	report := c.sandbox.box.Check(loaded.SandboxRules(c.gate.Policy()))
+	report := c.sandbox.Box.Check(loaded.SandboxRules(c.gate.Policy()))
 	if len(report.Gaps) > 0 {
 		return "on, but " + report.String(), report
 	}
@@ -127,7 +120,7 @@ func (c *commandCall) sandboxState() (string, sandbox.Report) {
 
 func (c *commandCall) describeSandbox() string {
 	p, text := c.printer()
-	loaded := c.setup.Load()
+	loaded := c.setup.Now()
 	state, report := c.sandboxState()
 	p.Field("Sandbox", state)
 	switch {

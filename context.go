@@ -3,12 +3,9 @@ package rein
 import (
 	"cmp"
 	"context"
-	"crypto/rand"
 	"encoding/json"
 	"errors"
 	"fmt"
-	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -28,7 +25,7 @@ import (
 )
 
 // openBriefing connects the instruction files, mentions and auto memory.
-func (s *Session) openBriefing(_ context.Context, loaded *setup.Setup, _ Options) error {
+func (s *Session) openBriefing(_ context.Context, loaded *setup.Setup) error {
 	skips := func(scope settings.Scope) bool {
 		return loaded.Flags.Bare || loaded.InstructionScopes != nil && !slices.Contains(loaded.InstructionScopes, scope)
 	}
@@ -37,15 +34,13 @@ func (s *Session) openBriefing(_ context.Context, loaded *setup.Setup, _ Options
 		SkipUser: skips(settings.User), SkipProject: skips(settings.Project), SkipLocal: skips(settings.Local),
 		Excludes: loaded.Settings.List(settings.InstructionExcludes), ManagedText: loaded.Settings.Text(settings.ManagedText),
 		MemoryDir: s.gate.Policy().MemoryDir, Trusted: loaded.Trusted, Hides: s.workspace.Hides, Read: s.readMention, Dir: s.workspace.Dir,
-		SmallModel: func(context.Context) (*provider.Model, error) { return s.smallModel() }, Book: s.bookSideRequest, Notice: s.notice,
+		SmallModel: func(context.Context) (*provider.Model, error) { return s.models.Small() }, Book: s.bookSideRequest, Notice: s.out.Notice,
 		Loaded: s.hooks.InstructionsLoaded,
 	}
 	if loaded.Env.IsSet("CLAUDE_CODE_ADDITIONAL_DIRECTORIES_CLAUDE_MD") && !loaded.Flags.Bare {
 		config.AddedDirs = s.gate.Policy().Added
 	}
-	if config.NoMemoryAccount = s.isLean(); s.isLead() {
-		s.smallModel = s.chooseSmallModel
-	}
+	config.NoMemoryAccount = s.isLean()
 	if s.isDelegate() { // The user's notes are the main conversation's to keep.
 		config.MemoryDir, config.Loaded = "", nil
 		if s.definition().NoInstructions {
@@ -53,7 +48,7 @@ func (s *Session) openBriefing(_ context.Context, loaded *setup.Setup, _ Options
 		}
 	}
 	s.briefing = briefing.New(config)
-	s.cleanups = append(s.cleanups, func() error { s.briefing.Close(); return nil })
+	s.onClose(s.briefing.Close)
 	return nil
 }
 
@@ -96,7 +91,7 @@ func (s *Session) briefed(t tool.Tool) tool.Tool {
 
 func (s *Session) recallTool() tool.Tool {
 	source := func(ctx context.Context, visit func(string, message.Role, Block)) error {
-		log, err := transcript.Open(s.path)
+		log, err := transcript.Open(s.record.Path)
 		if err != nil {
 			return fmt.Errorf("the transcript cannot be read: %w", err)
 		}
@@ -111,33 +106,24 @@ func (s *Session) recallTool() tool.Tool {
 	return recall.Tool(source, func() int { return min(int(s.window.Load())/2, 40_000) })
 }
 
-func (s *Session) openShaper(_ context.Context, loaded *setup.Setup, options Options) error {
+func (s *Session) openShaper(_ context.Context, loaded *setup.Setup) error {
 	on := func(key settings.Key) bool { return loaded.Settings.Bool(key, true) }
 	maxWindow, err := loaded.Env.Int("CLAUDE_CODE_AUTO_COMPACT_WINDOW", loaded.Settings.Int(settings.AutoCompactWindow))
 	config := compact.Config{
 		On: map[string]bool{compact.Budget: on(settings.ShaperBudget), compact.Snip: on(settings.ShaperSnip), compact.Microcompact: on(settings.ShaperMicro),
 			compact.Collapse: on(settings.ShaperCollapse), compact.AutoCompact: on(settings.AutoCompact) && !loaded.Env.IsSet("DISABLE_AUTO_COMPACT")},
-		MaxWindow:  cmp.Or(max(options.MaxWindow, 0), maxWindow),
+		MaxWindow:  cmp.Or(max(s.options.MaxWindow, 0), maxWindow),
 		CanRecall:  slices.Contains(s.agent.Tools.Names(), recall.Name),
-		Save:       func(_, text string) (string, error) { return s.saveOutput("r", ".txt", []byte(text)) },
+		Save:       func(_, text string) (string, error) { return s.record.Save("r", ".txt", []byte(text)) },
 		Reannounce: s.reannounce,
 		Before:     s.hooks.BeforeCompaction,
 		After:      s.afterCompaction,
 	}
-	if s.isLead() && loaded.MemoryDir() != "" && !options.NoTranscript {
+	if s.isLead() && loaded.MemoryDir() != "" && !s.options.NoTranscript {
 		config.SaveNotes = s.briefing.SaveNotes
 	}
 	s.agent.Shaper.Config = config
 	return err
-}
-
-// saveOutput puts data in a new file that the model may read, and returns its path.
-func (s *Session) saveOutput(prefix, extension string, data []byte) (string, error) {
-	path := filepath.Join(s.outputDir, prefix+strings.ToLower(rand.Text()[:8])+extension)
-	if err := os.MkdirAll(s.outputDir, 0o700); err != nil {
-		return "", err
-	}
-	return path, os.WriteFile(path, data, 0o600)
 }
 
 // reannounce returns what a compaction has taken out of the model's view, but still holds.
@@ -166,7 +152,7 @@ func (s *Session) reannounce(history []*message.Message) []Block {
 		facts = append(facts, "The shell's current folder is "+dir+".")
 	}
 	s.reminders = nil // Any that still wait are among the blocks below.
-	blocks := slices.Concat(s.missingEnvironment(history), s.briefing.Opening(history), s.reannounceSkills(history), s.servers.offer.Announce(history), s.isolation.reminders())
+	blocks := slices.Concat(s.missingEnvironment(history), s.briefing.Opening(history), s.reannounceSkills(history), s.servers.Offer.Announce(history), s.place.Reminders())
 	if m := s.membership(); m != nil {
 		blocks = append(blocks, m.Standing())
 	}

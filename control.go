@@ -77,16 +77,16 @@ func (s *Session) SetModel(ctx context.Context, name string) error {
 	s.published.mu.Lock()
 	model := s.published.first
 	s.published.mu.Unlock()
-	err := s.checkPriced(model, s.published.budget())
+	err := s.models.CheckPriced(s.published.budget(), model)
 	if name != "" {
-		model, err = s.connect(ctx, name)
+		model, err = s.models.Connect(ctx, name)
 	}
 	if err != nil {
 		return err
 	}
 	s.soon(func(status *Status) { status.Model, status.Priced = model.Name, model.Price != nil }, func() {
-		if s.tune(func() { s.agent.Models[0] = model }); s.transcript != nil {
-			_ = s.transcript.SetModel(cmp.Or(model.Alias, model.Name)) // The record waits for the next, whose failure is reported.
+		if s.tune(func() { s.agent.Models[0] = model }); s.record.Writer != nil {
+			_ = s.record.Writer.SetModel(cmp.Or(model.Alias, model.Name)) // The record waits for the next, whose failure is reported.
 		}
 	})
 	return nil
@@ -139,9 +139,9 @@ func (s *Session) Rename(name string) error {
 		return errClosed
 	}
 	s.soon(func(status *Status) { status.Name = name }, func() {
-		if s.transcript != nil {
-			s.transcript.Rename(name)
-			_ = s.transcript.WriteName() // The record waits for the next, whose failure is reported.
+		if s.record.Writer != nil {
+			s.record.Writer.Rename(name)
+			_ = s.record.Writer.WriteName() // The record waits for the next, whose failure is reported.
 		}
 	})
 	return nil
@@ -165,9 +165,9 @@ func (s *Session) Models() (choices []ModelChoice) {
 	add := func(name, model string, info provider.Info) {
 		choices = append(choices, ModelChoice{name, model, info.Window, slices.Clone(info.Efforts), info.Thinking})
 	}
-	if models, err := s.setup.Load().Models(); err == nil { // SetModel says what is wrong with the catalogue.
+	if models, err := s.setup.Now().Models(); err == nil { // SetModel says what is wrong with the catalogue.
 		for _, offered := range models.Offered() {
-			if !s.options.CustomModel.standsFor(offered.Name) {
+			if !s.models.MeansCustom(offered.Name) {
 				add(offered.Name, offered.ID, offered.Info)
 			}
 		}

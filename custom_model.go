@@ -15,7 +15,8 @@ import (
 	"github.com/rein/rein/internal/provider"
 	"github.com/rein/rein/internal/provider/inprocess"
 	"github.com/rein/rein/internal/safety/permission"
-	"github.com/rein/rein/internal/setup"
+	"github.com/rein/rein/internal/session/models"
+	"github.com/rein/rein/internal/tool/custom"
 )
 
 // A CustomModel is a model that the program itself supplies, in [Options.CustomModel].
@@ -104,6 +105,24 @@ func (e *ModelError) Error() string { return fmt.Sprintf("%d %s", e.Status, e.Me
 
 func (m *CustomModel) fullName() string { return "custom/" + m.Name }
 
+// model returns it as the loop takes it, or nil if there is none.
+func (m *CustomModel) model() *provider.Model {
+	if m == nil {
+		return nil
+	}
+	model := &provider.Model{Client: inprocess.Client(m.ask), Name: m.fullName(), KeySource: models.CustomKeySource}
+	model.Window, model.MaxOutput = m.Window, m.MaxOutput
+	if m.Window > 0 && m.MaxOutput == 0 {
+		usual, _ := model.OutputLimits()
+		model.MaxOutput = min(usual, m.Window/2)
+	}
+	if p := m.Price; p != nil {
+		model.Price = &provider.Price{Input: p.Input, Output: p.Output, CacheRead: p.CacheRead, CacheWrite: p.CacheWrite}
+	}
+	model.Accepts = message.Target{Model: model.Name, UnsignedThinking: true, NoImages: !m.Images, NoDocuments: !m.Documents}
+	return model
+}
+
 func (m *CustomModel) validate(fallbacks []string) error {
 	if m == nil {
 		return nil
@@ -123,55 +142,6 @@ func (m *CustomModel) validate(fallbacks []string) error {
 	return nil
 }
 
-// is reports whether there is a custom model with a full name.
-func (m *CustomModel) is(name string) bool { return m != nil && name == m.fullName() }
-
-// standsFor reports whether there is one, and a name means it.
-func (m *CustomModel) standsFor(name string) bool {
-	return m.is(name) || m != nil && !strings.Contains(name, "/")
-}
-
-// connectModel is [setup.Models.Connect] in a session that may have a custom model.
-func (s *Session) connectModel(ctx context.Context, models *setup.Models, name string) (*provider.Model, error) {
-	m := s.options.CustomModel
-	if !m.standsFor(name) {
-		return models.Connect(ctx, name)
-	}
-	model := &provider.Model{Client: inprocess.Client(m.ask), Name: m.fullName(), KeySource: customKeySource}
-	model.Window, model.MaxOutput = m.Window, m.MaxOutput
-	if m.Window > 0 && m.MaxOutput == 0 {
-		usual, _ := model.OutputLimits()
-		model.MaxOutput = min(usual, m.Window/2)
-	}
-	if p := m.Price; p != nil {
-		model.Price = &provider.Price{Input: p.Input, Output: p.Output, CacheRead: p.CacheRead, CacheWrite: p.CacheWrite}
-	}
-	model.Accepts = message.Target{Model: model.Name, UnsignedThinking: true, NoImages: !m.Images, NoDocuments: !m.Documents}
-	var err error
-	model.Timeouts, err = provider.TimeoutsFrom(s.setup.Load().Env)
-	return model, err
-}
-
-// chooseModels returns the session's model and then its fallbacks. Beside a
-// custom model, neither the environment nor the settings have a say.
-func (s *Session) chooseModels(ctx context.Context, models *setup.Models, options Options) (chosen []*provider.Model, err error) {
-	if options.CustomModel == nil {
-		return models.Choose(ctx, options.Model, options.FallbackModels)
-	}
-	for _, name := range slices.Concat([]string{options.Model}, permission.SplitList(options.FallbackModels...)) {
-		model, err := s.connectModel(ctx, models, name)
-		if err != nil {
-			return nil, err
-		}
-		if chosen == nil || model.Name != chosen[0].Name {
-			chosen = append(chosen, model)
-		}
-	}
-	return chosen, nil
-}
-
-const customKeySource = "Options.CustomModel"
-
 // ask puts one of the loop's requests to the model.
 func (m *CustomModel) ask(ctx context.Context, asked *provider.Request, stream func(Block)) (inprocess.Reply, error) {
 	request := ModelRequest{System: asked.System, MaxTokens: asked.MaxTokens, Effort: asked.Effort, Stream: stream}
@@ -181,11 +151,11 @@ func (m *CustomModel) ask(ctx context.Context, asked *provider.Request, stream f
 	for _, spec := range asked.Tools {
 		request.Tools = append(request.Tools, ToolSpec{Name: spec.Name, Description: spec.Description, Schema: spec.Schema})
 	}
-	reply, err := recovered(func() (ModelReply, error) { return m.Reply(ctx, request) })
+	reply, err := custom.Recovered(func() (ModelReply, error) { return m.Reply(ctx, request) })
 	if err == nil {
 		return inprocess.Reply(reply), nil
 	}
-	failure := &provider.Error{Class: provider.Invalid, Message: validText(fmt.Sprintf("%s: %v", m.fullName(), err))}
+	failure := &provider.Error{Class: provider.Invalid, Message: strings.ToValidUTF8(fmt.Sprintf("%s: %v", m.fullName(), err), "\uFFFD")}
 	if known, ok := errors.AsType[*ModelError](err); ok && known != nil {
 		failure = provider.BodyError(known.Status, []byte(known.Message))
 		failure.RetryAfter = known.RetryAfter

@@ -12,7 +12,7 @@ import (
 // rein or Claude Code, newest first. It reads only as far as it is ranged over.
 func (s *Session) History() iter.Seq[string] {
 	return func(yield func(string) bool) {
-		for entry := range history.Backwards(s.setup.Load().Home) {
+		for entry := range history.Backwards(s.setup.Now().Home) {
 			if entry.Project == s.workspace.Root && !yield(entry.Text) {
 				return
 			}
@@ -24,7 +24,7 @@ func (s *Session) addToHistory(prompt string) {
 	if !s.options.KeepHistory || s.options.NoTranscript || strings.TrimSpace(prompt) == "" {
 		return
 	}
-	if err := history.Append(s.setup.Load().Home, history.Entry{Text: prompt, Project: s.workspace.Root, SessionID: s.id}); err != nil {
-		s.notice(fmt.Sprintf("The prompt could not be added to the history: %v.", err))
+	if err := history.Append(s.setup.Now().Home, history.Entry{Text: prompt, Project: s.workspace.Root, SessionID: s.record.ID}); err != nil {
+		s.out.Notice(fmt.Sprintf("The prompt could not be added to the history: %v.", err))
 	}
 }

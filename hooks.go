@@ -6,14 +6,11 @@ import (
 	"errors"
 	"fmt"
 	"path/filepath"
-	"slices"
-	"sync"
 	"time"
 
 	"github.com/rein/rein/internal/event"
 	"github.com/rein/rein/internal/extension/hook"
 	"github.com/rein/rein/internal/setup"
-	"github.com/rein/rein/internal/state/settings"
 	"github.com/rein/rein/internal/state/tasks"
 )
 
@@ -33,33 +30,17 @@ type Hook struct {
 	Run func(ctx context.Context, input json.RawMessage) (json.RawMessage, error)
 }
 
-// A lifecycle is a session's beginning and end, as its hooks see them.
-type lifecycle struct {
-	// started is closed once the Setup and SessionStart hooks have finished, and outcome is set.
-	started chan struct{}
-	outcome hook.Outcome
-	// ended is closed once the SessionEnd hooks have.
-	ended chan struct{}
-
-	mu sync.Mutex
-	// early holds the events of hooks until a turn has opened to take them.
-	early  []Event
-	opened bool
-	// endReason is set by a session that takes this one's place.
-	endReason string
-}
-
-func (s *Session) openHooks(_ context.Context, loaded *setup.Setup, options Options) error {
+func (s *Session) openHooks(_ context.Context, loaded *setup.Setup) error {
 	host := s.hookHost(loaded)
 	if s.team.worker != nil {
 		host.Refer = s.referEvent
 	}
 	s.hooks = hook.New(host)
-	s.cleanups = append(s.cleanups, func() error { s.hooks.Close(); return nil })
+	s.onClose(s.hooks.Close)
 	s.agent.Hooks, s.gate.Hooks = s.hooks, s.hooks
 	s.hooks.Configure(loaded.Hooks(s.plugins))
 	s.addRoleHooks()
-	for _, h := range options.Hooks {
+	for _, h := range s.options.Hooks {
 		if err := s.hooks.AddCallback(h.Event, h.Matcher, h.Timeout, h.Required, h.Run); err != nil {
 			return err
 		}
@@ -69,72 +50,41 @@ func (s *Session) openHooks(_ context.Context, loaded *setup.Setup, options Opti
 
 func (s *Session) hookHost(loaded *setup.Setup) hook.Host {
 	return hook.Host{
-		SessionID: s.id, Transcript: s.path, Root: loaded.Root, EnvDir: filepath.Join(string(loaded.Home), "session-env", s.id),
+		SessionID: s.record.ID, Transcript: s.record.Path, Root: loaded.Root, EnvDir: filepath.Join(string(loaded.Home), "session-env", s.record.ID),
 		HasUser: s.options.AskUser, Jobs: &s.jobs, Dir: s.workspace.Dir, Env: s.childEnv, Effort: s.published.effort, Policy: s.gate.Policy,
-		Refresh: func(ctx context.Context) { s.gate.Refresh(ctx, s.tell) },
-		Amend:   s.amendPermissions,
+		Refresh: func(ctx context.Context) { s.gate.Refresh(ctx, s.out.Tell) },
+		Amend:   s.setup.Amend,
 		Crons:   func() []map[string]any { return s.clock.ForHooks() },
-		Model:   s.hookModel, Investigate: s.investigate, MainAgent: s.role.Name,
+		Model:   s.models.ForHook, Investigate: s.investigate, MainAgent: s.role.Name,
 		Book: s.bookSideRequest,
-		Save: func(text string) (string, error) { return s.saveOutput("h", ".txt", []byte(text)) },
-		Emit: s.tellOfHook, Notice: s.notice,
-	}
-}
-
-func (s *Session) tellOfHook(e Event) {
-	const maxEarly = 1000
-	l := &s.life
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	if l.opened {
-		s.tell(e)
-	} else if len(l.early) < maxEarly {
-		l.early = append(l.early, e)
+		Save: func(text string) (string, error) { return s.record.Save("h", ".txt", []byte(text)) },
+		Emit: s.life.Holding(s.out.Tell), Notice: s.out.Notice,
 	}
 }
 
 // startHooks runs the Setup and SessionStart hooks in the background, and
 // arranges for SessionEnd. It is the last step of Open.
-func (s *Session) startHooks(options Options) {
-	l := &s.life
-	l.started, l.ended = make(chan struct{}), make(chan struct{})
-	s.cleanups = append(s.cleanups, func() error { s.endHooks(); return nil })
-	source, status := s.startSource(options), s.Status()
-	var oldEnded <-chan struct{}
-	if old := options.Replaces; old != nil {
-		old.life.mu.Lock()
-		if old.life.endReason = "resume"; source == "clear" {
-			old.life.endReason = "clear"
-		}
-		old.life.mu.Unlock()
-		oldEnded, options.Setup, s.options.Replaces = old.life.ended, "", nil
+func (s *Session) startHooks() {
+	status := s.Status()
+	beginning := hook.Beginning{Source: s.startSource(), Setup: s.options.Setup, Model: status.Model, Title: status.Name}
+	if old := s.options.Replaces; old != nil {
+		beginning.Replaces, s.options.Replaces = &old.life, nil
 	}
-	if !s.hooks.Has("SessionStart") && options.Setup == "" {
-		close(l.started)
-		return
-	}
-	go func() {
-		defer close(l.started)
-		if oldEnded != nil {
-			const patience = 5 * time.Second
-			select {
-			case <-oldEnded:
-			case <-s.open.Done():
-			case <-time.After(patience):
-			}
+	s.life.Begin(s.open, s.hooks, beginning)
+	s.onClose(func() {
+		reason := "other"
+		if s.options.hasPerson() && entrypoint(s.setup.Now().Env) == "cli" {
+			reason = "prompt_input_exit"
 		}
-		if trigger := options.Setup; trigger != "" {
-			s.hooks.Tell(s.hooks.Fire(s.open, hook.Event{Name: "Setup", Target: trigger, Fields: map[string]any{"trigger": trigger}}).Context)
-		}
-		l.outcome = s.hooks.Start(s.open, source, status.Model, status.Name)
-	}()
+		s.life.End(s.hooks, reason)
+	})
 }
 
-func (s *Session) startSource(options Options) string {
-	switch {
-	case s.stored.ID != "" && options.Fork:
+func (s *Session) startSource() string {
+	switch options := &s.options; {
+	case s.record.From.ID != "" && options.Fork:
 		return "fork"
-	case s.stored.ID != "":
+	case s.record.From.ID != "":
 		return "resume"
 	case options.Replaces != nil:
 		return "clear"
@@ -145,20 +95,7 @@ func (s *Session) startSource(options Options) string {
 // awaitStart waits, within a turn, for the hooks that run as the session opens.
 // It returns why they want the turn to end, or "".
 func (s *Session) awaitStart(ctx context.Context, emit func(Event)) (halt string) {
-	l := &s.life
-	l.mu.Lock()
-	for _, e := range l.early {
-		emit(e)
-	}
-	l.early, l.opened = nil, true
-	l.mu.Unlock()
-	select {
-	case <-l.started:
-	case <-ctx.Done():
-		return ""
-	}
-	outcome := l.outcome
-	l.outcome = hook.Outcome{}
+	outcome := s.life.Await(ctx, emit)
 	s.takeStart(outcome)
 	return outcome.Halt
 }
@@ -171,24 +108,9 @@ func (s *Session) takeStart(outcome hook.Outcome) {
 }
 
 func (s *Session) takeTitle(outcome hook.Outcome) {
-	if title := outcome.Text("sessionTitle"); title != "" && len(title) <= maxNameBytes && s.transcript != nil {
-		s.transcript.Rename(title)
+	if title := outcome.Text("sessionTitle"); title != "" && len(title) <= maxNameBytes && s.record.Writer != nil {
+		s.record.Writer.Rename(title)
 	}
-}
-
-func (s *Session) endHooks() {
-	l := &s.life
-	defer close(l.ended)
-	<-l.started // Close has cancelled them.
-	l.mu.Lock()
-	reason := l.endReason
-	l.mu.Unlock()
-	if reason == "" && s.options.hasPerson() && entrypoint(s.setup.Load().Env) == "cli" {
-		reason = "prompt_input_exit"
-	} else if reason == "" {
-		reason = "other"
-	}
-	s.hooks.End(reason)
 }
 
 // admitTurn lets the hooks see a turn before the model does. It returns the end of one that they refuse.
@@ -197,7 +119,7 @@ func (s *Session) admitTurn(ctx context.Context, emit func(Event), in Input) *Tu
 	if halt := s.awaitStart(ctx, emit); halt != "" {
 		err = errors.New("a SessionStart hook ended the turn: " + halt)
 	} else if s.gate.Refresh(ctx, emit); in.blocks() != nil {
-		err = s.admitPrompt(ctx, in.Text, s.hooks.Tell)
+		err = s.admitPrompt(ctx, "", in.Text, s.hooks.Tell)
 	}
 	switch {
 	case err == nil:
@@ -208,31 +130,16 @@ func (s *Session) admitTurn(ctx context.Context, emit func(Event), in Input) *Tu
 	return &TurnEnded{Stop: event.StoppedByHook, Err: err, Spend: s.agent.Ledger.Spend()}
 }
 
-// admitPrompt fires UserPromptSubmit, and gives tell any context for the model.
-func (s *Session) admitPrompt(ctx context.Context, prompt string, tell func(string)) error {
-	return s.admitPromptFrom(ctx, "", prompt, tell)
-}
-
-// admitPromptFrom is admitPrompt for one that may have another source than the user.
-func (s *Session) admitPromptFrom(ctx context.Context, source, prompt string, tell func(string)) error {
+// admitPrompt fires UserPromptSubmit, and gives tell any context for the model. The source of the user's own is "".
+func (s *Session) admitPrompt(ctx context.Context, source, prompt string, tell func(string)) error {
 	if !s.hooks.Has("UserPromptSubmit") {
 		return nil
 	}
-	fields := map[string]any{"prompt": prompt}
-	if source != "" {
-		fields["source"] = source
-	}
-	if name := s.Status().Name; name != "" {
-		fields["session_title"] = name
-	}
-	outcome := s.hooks.Fire(ctx, hook.Event{Name: "UserPromptSubmit", Fields: fields})
-	if why := outcome.Objection(); why != "" {
-		return errors.New("a UserPromptSubmit hook blocked the prompt: " + why)
-	}
+	outcome, err := s.hooks.AdmitPrompt(ctx, source, prompt, s.Status().Name)
 	if s.takeTitle(outcome); outcome.Context != "" {
 		tell(outcome.Context)
 	}
-	return nil
+	return err
 }
 
 // admitTask fires TaskCreated or TaskCompleted.
@@ -254,24 +161,4 @@ func (s *Session) afterCompaction(ctx context.Context, trigger, summary string) 
 		s.takeStart(s.hooks.Start(ctx, "compact", status.Model, status.Name))
 	}
 	return s.hooks.Drain()
-}
-
-// admitSettings fires ConfigChange for each file that differs from the settings
-// in force. A change to the administrator's cannot be refused.
-func (s *Session) admitSettings(ctx context.Context, old, loaded *setup.Setup) (err error) {
-	changed := settings.Changed(old.Stamp, loaded.Stamp)
-	for _, file := range changed {
-		source := string(file.Scope) + "_settings"
-		if file.Scope == settings.Managed {
-			source = "policy_settings"
-		}
-		outcome := s.hooks.Fire(ctx, hook.Event{Name: "ConfigChange", Target: source, Fields: map[string]any{"source": source, "file_path": file.Path}})
-		if why := outcome.Objection(); why != "" {
-			err = fmt.Errorf("a ConfigChange hook refuses the change to %s: %s", file.Path, why)
-		}
-	}
-	if slices.ContainsFunc(changed, func(file settings.File) bool { return file.Scope == settings.Managed }) {
-		return nil
-	}
-	return err
 }

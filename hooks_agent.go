@@ -32,5 +32,5 @@ func (s *Session) isForHook() bool { return !s.isLead() && s.assignment.forHook 
 func (s *Session) withoutHooks(host hook.Host) {
 	s.hooks = hook.New(host)
 	s.agent.Hooks, s.gate.Hooks = s.hooks, s.hooks
-	s.gate.AddReadable(s.crew.lead.path, s.assignment.caller.path)
+	s.gate.AddReadable(s.crew.lead.record.Path, s.assignment.caller.record.Path)
 }

@@ -47,8 +47,8 @@ func (in *inbox) takeReminders() []Block {
 	if text := in.modeChange(); text != "" {
 		reminders = append(reminders, message.Reminder(text))
 	}
-	if in.reminders = nil; in.transcript != nil {
-		in.transcript.SetMode(string(in.toldMode)) // A resume goes by what the model has heard.
+	if in.reminders = nil; in.record.Writer != nil {
+		in.record.Writer.SetMode(string(in.toldMode)) // A resume goes by what the model has heard.
 	}
 	return reminders
 }

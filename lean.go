@@ -7,6 +7,7 @@ import (
 
 	"github.com/rein/rein/internal/extension/skill"
 	"github.com/rein/rein/internal/provider"
+	"github.com/rein/rein/internal/session/models"
 	"github.com/rein/rein/internal/state/settings"
 	"github.com/rein/rein/internal/tool"
 )
@@ -16,7 +17,7 @@ const leanWindow = 32 << 10
 
 // wantsHelp reports whether a model gets a kind of small-model help, given whether it usually would.
 func (s *Session) wantsHelp(usually bool) bool {
-	choice := s.setup.Load().Settings.Text(settings.SmallModelHelp)
+	choice := s.setup.Now().Settings.Text(settings.SmallModelHelp)
 	return choice == "on" || choice != "off" && usually
 }
 
@@ -24,7 +25,7 @@ func (s *Session) wantsHelp(usually bool) bool {
 // models need none of that, and what they write as text is meant as text.
 func (s *Session) repairsCalls(model *provider.Model) bool {
 	name := strings.ToLower(model.Name)
-	return s.wantsHelp(!strings.Contains(name, "claude") && !strings.HasPrefix(name, "openai/") && !strings.HasPrefix(name, "gemini/") && model.KeySource != customKeySource)
+	return s.wantsHelp(!strings.Contains(name, "claude") && !strings.HasPrefix(name, "openai/") && !strings.HasPrefix(name, "gemini/") && model.KeySource != models.CustomKeySource)
 }
 
 // isLean reports whether the conversation is to have the short prompt and few tools.

@@ -16,13 +16,13 @@ type languages struct {
 }
 
 // openLanguages starts no server: each waits for the first use of one of its files.
-func (s *Session) openLanguages(_ context.Context, loaded *setup.Setup, _ Options) error {
+func (s *Session) openLanguages(_ context.Context, loaded *setup.Setup) error {
 	defined := loaded.LanguageServers()
 	for _, problem := range defined.Problems {
-		s.notice(problem.Error() + ".")
+		s.out.Notice(problem.Error() + ".")
 	}
-	s.languages = languages{lsp.New(s.workspace, defined.Usable, s.notice), defined}
-	s.cleanups = append(s.cleanups, func() error { s.languages.Close(); return nil })
+	s.languages = languages{lsp.New(s.workspace, defined.Usable, s.out.Notice), defined}
+	s.onClose(s.languages.Close)
 	return nil
 }
 

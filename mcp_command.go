@@ -24,10 +24,10 @@ func (c *commandCall) showServers() (string, error) {
 		}
 		only = name
 	}
-	c.awaitServers(c.ctx)
-	c.servers.hub.Notices() // The answer says the same.
+	c.servers.Await(c.ctx)
+	c.servers.Hub.Notices() // The answer says the same.
 	var b strings.Builder
-	for _, status := range c.servers.hub.Statuses() {
+	for _, status := range c.servers.Hub.Statuses() {
 		if only == "" || only == status.Server.Name {
 			b.WriteString(c.describeServer(status, only != ""))
 		}
@@ -35,7 +35,7 @@ func (c *commandCall) showServers() (string, error) {
 	if only != "" && b.Len() == 0 {
 		return "", fmt.Errorf("there is no server named %.80q: /mcp lists them", only)
 	}
-	for _, problem := range c.servers.problems {
+	for _, problem := range c.servers.Problems {
 		if only == "" {
 			fmt.Fprintf(&b, "Left out: %v\n", problem)
 		}
@@ -50,14 +50,14 @@ func (c *commandCall) reconnect(name string) error {
 	if name == "" {
 		return errors.New("name the server, as in /mcp reconnect NAME")
 	}
-	if server, found := c.unapproved(name); found {
+	if server, found := c.servers.Unapproved(name); found {
 		err := c.needsUser(server.Blocked)
-		if err == nil && !c.approveServer(c.ctx, server) {
+		if err == nil && !c.servers.Approve(c.ctx, server) {
 			err = errors.New("the server was not approved")
 		}
 		return err
 	}
-	return c.connectServer(name)
+	return c.servers.Connect(name)
 }
 
 // describeServer lists the first few tools of a server, or all.
@@ -74,7 +74,7 @@ func (c *commandCall) describeServer(status mcp.Status, all bool) string {
 	if status.State == mcp.NeedsAuth {
 		text += fmt.Sprintf("  Run rein mcp login %s, and then /mcp reconnect %[1]s.\n", server.Name)
 	}
-	places := c.servers.offer.Places()
+	places := c.servers.Offer.Places()
 	var rows []string
 	var tokens int
 	for i, t := range status.Tools {

@@ -10,8 +10,6 @@ import (
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/rein/rein/internal/extension/mcp"
-	"github.com/rein/rein/internal/extension/mcp/config"
-	"github.com/rein/rein/internal/state/settings"
 )
 
 // An MCPStatus describes an MCP server. Its texts are the server's, and may hold any character.
@@ -43,7 +41,7 @@ type MCPTool struct {
 
 // MCPStatus describes the MCP servers, in the order of their names. It may be called from any goroutine, and never waits.
 func (s *Session) MCPStatus() (list []MCPStatus) {
-	for _, status := range s.servers.hub.Statuses() {
+	for _, status := range s.servers.Hub.Statuses() {
 		server := status.Server
 		described := MCPStatus{Name: server.Name, Status: string(status.State), Err: status.Err, Scope: server.Origin.Scope, Type: server.Type,
 			Config: slices.Clone(server.Entry), Product: status.Product, Version: status.Version}
@@ -59,14 +57,14 @@ func (s *Session) MCPStatus() (list []MCPStatus) {
 // how that went. It starts none that the user has yet to approve or that the settings
 // block. It may be called from any goroutine, and ctx bounds only the wait.
 func (s *Session) ConnectMCP(ctx context.Context, name string) error {
-	if server, found := s.unapproved(name); found {
+	if server, found := s.servers.Unapproved(name); found {
 		return fmt.Errorf("%s may not start: %s", name, server.Blocked)
 	}
-	if err := s.connectServer(name); err != nil {
+	if err := s.servers.Connect(name); err != nil {
 		return err
 	}
-	s.servers.hub.Wait(ctx)
-	for _, status := range s.servers.hub.Statuses() {
+	s.servers.Hub.Wait(ctx)
+	for _, status := range s.servers.Hub.Statuses() {
 		if status.Server.Name == name && status.State != mcp.Connected {
 			return fmt.Errorf("%s is not connected: %w", name, cmp.Or(status.Err, context.Cause(ctx), errClosed))
 		}
@@ -74,23 +72,9 @@ func (s *Session) ConnectMCP(ctx context.Context, name string) error {
 	return nil
 }
 
-func (s *Session) connectServer(name string) error {
-	defer s.servers.hostChanged.Store(true)
-	return s.servers.hub.Connect(name)
-}
-
-func (s *Session) unapproved(name string) (config.Server, bool) {
-	for _, server := range s.servers.hub.Unapproved() {
-		if server.Name == name {
-			return server, true
-		}
-	}
-	return config.Server{}, false
-}
-
 // DisconnectMCP turns a server off for this session, until [Session.ConnectMCP]. Its running
 // calls fail, and the model is told that its tools are gone. It may be called from any goroutine.
-func (s *Session) DisconnectMCP(name string) error { return s.servers.hub.Disconnect(name) }
+func (s *Session) DisconnectMCP(name string) error { return s.servers.Hub.Disconnect(name) }
 
 // SetMCP replaces every server of the type sdk, such as [Options.InProcessMCP], and those that
 // an earlier call added. Its configs are like [Options.MCPConfig]. Other servers stay, unless one of
@@ -103,22 +87,5 @@ func (s *Session) SetMCP(ctx context.Context, configs []string, inProcess map[st
 	if s.open.Err() != nil {
 		return errClosed
 	}
-	loaded := s.setup.Load()
-	added, problems := loaded.AddedMCPServers(configs)
-	if len(problems) > 0 {
-		return problems[0]
-	}
-	host, err := s.serverHost(loaded)
-	if err != nil {
-		return err
-	}
-	// Of two with one name the later counts, and the administrator's is never replaced.
-	kept := slices.DeleteFunc(slices.Clone(s.servers.configured), func(server config.Server) bool { return server.Type == config.SDK })
-	managed := slices.DeleteFunc(slices.Clone(kept), func(server config.Server) bool { return server.Origin.Scope != string(settings.Managed) })
-	if err := s.servers.hub.Replace(host, slices.Concat(kept, added, managed), inProcess); err != nil {
-		return err
-	}
-	s.servers.hostChanged.Store(true)
-	s.servers.hub.Wait(ctx)
-	return nil
+	return s.servers.Replace(ctx, configs, inProcess)
 }

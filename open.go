@@ -7,8 +7,6 @@ import (
 	"fmt"
 	"os"
 	"strconv"
-	"sync"
-	"sync/atomic"
 	"time"
 
 	"github.com/rein/rein/internal/core/agent"
@@ -21,6 +19,9 @@ import (
 	"github.com/rein/rein/internal/link"
 	"github.com/rein/rein/internal/provider"
 	"github.com/rein/rein/internal/provider/llama"
+	"github.com/rein/rein/internal/session/live"
+	"github.com/rein/rein/internal/session/models"
+	"github.com/rein/rein/internal/session/record"
 	"github.com/rein/rein/internal/setup"
 	"github.com/rein/rein/internal/state/settings"
 	"github.com/rein/rein/internal/tool"
@@ -53,11 +54,14 @@ func open(ctx context.Context, options Options, asWorker *worker) (*Session, err
 	status := make(chan git.Status, 1)
 	go func() { status <- gitStatus(ctx, loaded, options, loaded.Repo, loaded.Root) }()
 
-	s := &Session{notices: loaded.Notices(), options: options, setup: &atomic.Pointer[setup.Setup]{}, amended: &atomic.Pointer[amendments]{}}
+	s := &Session{options: options, setup: live.New(loaded)}
+	s.record = &record.Record{Notice: s.out.Notice}
+	for _, text := range loaded.Notices() {
+		s.out.Notice(text)
+	}
 	s.crew, s.team.worker = &crew{lead: s}, asWorker
 	s.open, s.close = context.WithCancel(context.Background())
-	s.setup.Store(loaded)
-	s.cleanups = append(s.cleanups, func() error { loaded.CloseIdleConnections(); return nil })
+	s.onClose(loaded.CloseIdleConnections)
 	s.agent = &agent.Agent{Inbox: (*inbox)(s), Ledger: &agent.Ledger{}, CallIDs: &agent.CallIDs{}}
 	s.agent.Verify, s.agent.Repairs = s.verify, s.repairsCalls
 	if options.Steer != nil {
@@ -65,44 +69,45 @@ func open(ctx context.Context, options Options, asWorker *worker) (*Session, err
 	}
 	s.published.status.BudgetUSD = options.MaxBudgetUSD
 	s.workspace = s.newWorkspace(loaded.Root)
-	for _, step := range []func(context.Context, *setup.Setup, Options) error{
-		s.openStored,
+	for _, step := range []func(context.Context, *setup.Setup) error{
+		s.openRecord,
 		s.takeOrders,
 		s.openPlugins,
 		s.openSandbox,
 		s.openGate,
 		s.openCatalog,
 		s.openRole,
+		s.openModels,
 		s.openHooks,
 		s.openSkills,
-		s.openModels,
+		s.chooseModels,
 		s.openBriefing,
 		s.openClassifier,
 		s.openCheckpoints,
-		s.openWorktree,
+		s.openPlace,
 		s.openServers,
 		s.openLanguages,
-		s.openSchedule,
+		s.openClock,
 		s.openTools,
 		s.openShaper,
 	} {
-		if err = step(ctx, loaded, options); err != nil {
+		if err = step(ctx, loaded); err != nil {
 			break
 		}
 	}
 	gitState := <-status
-	if s.isolation.tree.Load() != nil && err == nil {
-		gitState = gitStatus(ctx, loaded, options, s.repo(), s.workspace.Top())
+	if err == nil && s.place.InWorktree() {
+		gitState = gitStatus(ctx, loaded, options, s.place.Repo(), s.workspace.Top())
 	}
 	if box := serve.Asked(ctx); box != nil && err == nil {
 		s.lendTools(box)
 		return s, nil
 	}
 	if err == nil {
-		err = s.openTranscript(ctx, s.environment(loaded, gitState), options)
+		err = s.openTranscript(ctx, s.environment(loaded, gitState))
 	}
 	if err == nil {
-		err = s.openTeam(loaded, options)
+		err = s.openTeam(loaded)
 	}
 	if err != nil {
 		return nil, errors.Join(err, s.Close())
@@ -110,12 +115,8 @@ func open(ctx context.Context, options Options, asWorker *worker) (*Session, err
 	if link := remote.Linked(ctx); link != nil {
 		s.followHome(link)
 	}
-	s.canConfine = sync.OnceValue(func() bool {
-		plan, _ := s.sandbox.box.Plan("", loaded.Root, false) // With an error, nothing runs at all.
-		return plan.Confined
-	})
 	s.publish()
-	s.startHooks(options)
+	s.startHooks()
 	return s, nil
 }
 
@@ -136,85 +137,44 @@ func gitStatus(ctx context.Context, loaded *setup.Setup, options Options, repo *
 	return git.ReadStatus(ctx, dir, loaded.ChildEnv())
 }
 
-func (s *Session) openModels(ctx context.Context, loaded *setup.Setup, options Options) error {
+// openModels comes before the hooks, which may ask one, and connects to none yet.
+func (s *Session) openModels(ctx context.Context, _ *setup.Setup) error {
+	o := &s.options
+	s.models = &models.Source{Host: models.Host{Setup: s.setup.Now, Life: s.open, Main: s.mainModel, BudgetUSD: s.published.budget, Notice: s.out.Notice,
+		Custom: o.CustomModel.model(), Local: llama.From(ctx), Progress: o.Progress, Betas: o.Betas}}
+	if o.Replaces != nil { // A model that is loaded stays so.
+		s.models.Local = o.Replaces.models.Local
+	}
+	s.onClose(s.models.Local.Hold())
+	return nil
+}
+
+func (s *Session) chooseModels(ctx context.Context, loaded *setup.Setup) (err error) {
 	if serve.Asked(ctx) != nil {
-		s.agent.Models = []*provider.Model{{Name: "none"}} // It is never asked.
+		s.agent.Models, s.models.Main = []*provider.Model{{Name: models.Unasked}}, nil
 		return nil
 	} else if link := remote.Linked(ctx); link != nil {
 		s.agent.Models = link.Models()
 		return nil
 	}
-	if s.launched = llama.From(ctx); options.Replaces != nil { // A model that is loaded stays so.
-		s.launched = options.Replaces.launched
-	}
-	release := s.launched.Hold()
-	s.cleanups = append(s.cleanups, func() error { release(); return nil })
-	models, err := s.models()
+	o, a := &s.options, s.agent
+	a.Models, err = s.models.Choose(ctx, models.Choice{Model: o.Model, Fallbacks: o.FallbackModels, Earlier: s.record.Conversation.Model, Agent: &s.role.Definition})
 	if err != nil {
 		return err
 	}
-	options = s.role.tune(options)
-	models.Earlier = s.stored.conversation.Model
-	if s.agent.Models, err = s.chooseModels(ctx, models, options); err != nil {
-		return err
-	}
-	if err := s.takeRoleModel(ctx, options); err != nil {
-		return err
-	}
-	for _, text := range models.Notices {
-		s.notice(text)
-	}
-	for _, model := range s.agent.Models {
-		if err := s.checkPriced(model, options.MaxBudgetUSD); err != nil {
-			return err
-		}
-	}
 	var reasoningErr, retriesErr, outputErr error
-	limits := agent.Limits{MaxTurns: options.MaxTurns}
-	limits.Retries, retriesErr = loaded.Env.Int("CLAUDE_CODE_MAX_RETRIES", provider.DefaultRetries)
-	limits.OutputTokens, outputErr = loaded.Env.Int("CLAUDE_CODE_MAX_OUTPUT_TOKENS", 0)
-	s.agent.Limits, s.agent.StandIn = limits, s.planner()
-	s.agent.Reasoning, reasoningErr = options.reasoning(loaded, s.notice)
+	a.Limits.MaxTurns, a.StandIn = o.MaxTurns, s.models.Planner(a, s.gate)
+	a.Limits.Retries, retriesErr = loaded.Env.Int("CLAUDE_CODE_MAX_RETRIES", provider.DefaultRetries)
+	a.Limits.OutputTokens, outputErr = loaded.Env.Int("CLAUDE_CODE_MAX_OUTPUT_TOKENS", 0)
+	a.Reasoning, reasoningErr = s.models.Reasoning(cmp.Or(o.Effort, s.role.Effort), o.ThinkingTokens)
+	a.Reasoning.OmitThinking, a.Reasoning.TaskBudget = o.OmitThinking, o.TaskBudget
 	return cmp.Or(retriesErr, outputErr, reasoningErr)
 }
 
-// models returns the means to connect, by the settings in force.
-func (s *Session) models() (*setup.Models, error) {
-	models, err := s.setup.Load().Models()
-	if err == nil {
-		models.Betas, models.Launched, models.Progress = s.options.Betas, s.crew.lead.launched, s.options.Progress
-	}
-	return models, err
-}
-
-// connect returns another model than the session's own.
-func (s *Session) connect(ctx context.Context, name string) (*provider.Model, error) {
-	models, err := s.models()
-	if err != nil {
-		return nil, err
-	}
-	model, err := s.connectModel(ctx, models, name)
-	if err != nil {
-		return nil, err
-	}
-	return model, s.checkPriced(model, s.published.budget())
-}
-
-func (s *Session) checkPriced(model *provider.Model, budgetUSD float64) error {
-	if model.Price == nil && budgetUSD > 0 {
-		place := s.setup.Load().CatalogueFile()
-		if s.options.CustomModel.is(model.Name) {
-			place = "CustomModel.Price"
-		}
-		return fmt.Errorf("--max-budget-usd cannot be kept, since the price of %s is unknown: give it one in %s, or use --max-turns", model.Name, place)
-	}
-	return nil
-}
-
 func (s *Session) environment(loaded *setup.Setup, status git.Status) prompt.Environment {
-	env := prompt.Environment{Dir: s.workspace.Top(), AddedDirs: s.gate.Policy().Added, Date: time.Now(), Repo: s.repo(), Status: status, Notes: s.sandboxNotes()}
+	env := prompt.Environment{Dir: s.workspace.Top(), AddedDirs: s.gate.Policy().Added, Date: time.Now(), Repo: s.place.Repo(), Status: status, Notes: s.sandbox.Notes()}
 	env.NoCoding, env.Lean, env.Apart = !s.style.KeepsCoding, s.builtIn.lean, s.options.SharedPrompt
-	if worker := s.isolation.worker; worker != nil {
+	if worker := s.place.Worker(); worker != nil {
 		env.AddedDirs, env.Platform = nil, worker.Platform
 	} else if !s.options.Bare {
 		env.Project = prompt.Project(s.workspace.Dir(), s.workspace.Hides)
@@ -233,12 +193,8 @@ func (s *Session) environment(loaded *setup.Setup, status git.Status) prompt.Env
 
 // childEnv returns the environment of the session's commands.
 func (s *Session) childEnv() environ.Env {
-	loaded := s.setup.Load()
-	return s.withPluginPrograms(loaded.ChildEnv()).With("CLAUDE_CODE_SESSION_ID="+s.id, "CLAUDE_CODE_ENTRYPOINT="+entrypoint(loaded.Env), "CLAUDE_PID="+strconv.Itoa(os.Getpid()))
+	loaded := s.setup.Now()
+	return s.withPluginPrograms(loaded.ChildEnv()).With("CLAUDE_CODE_SESSION_ID="+s.record.ID, "CLAUDE_CODE_ENTRYPOINT="+entrypoint(loaded.Env), "CLAUDE_PID="+strconv.Itoa(os.Getpid()))
 }
 
 func entrypoint(env environ.Env) string { return cmp.Or(env.Get("CLAUDE_CODE_ENTRYPOINT"), "sdk-cli") }
-
-func (s *Session) place() (dir, branch string) {
-	return s.workspace.Dir(), cmp.Or(s.repo(), &git.Repo{}).Branch()
-}

@@ -8,15 +8,12 @@ import (
 	"log/slog"
 	"math"
 	"os"
-	"slices"
 	"strings"
 
 	"github.com/google/uuid"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
-	"github.com/rein/rein/internal/provider"
 	"github.com/rein/rein/internal/setup"
-	"github.com/rein/rein/internal/state/settings"
 )
 
 // Options configure a session. The zero value is what the rein command does
@@ -268,24 +265,3 @@ func (o *Options) flags() setup.Flags {
 
 // hasPerson reports whether the prompts are typed by someone who is there.
 func (o *Options) hasPerson() bool { return o.AskUser && !o.Hosted }
-
-// reasoning takes each choice from the options, else the environment, else the settings.
-func (o *Options) reasoning(s *setup.Setup, notice func(string)) (provider.Reasoning, error) {
-	r := provider.Reasoning{OmitThinking: o.OmitThinking, TaskBudget: o.TaskBudget}
-	for _, effort := range []string{o.Effort, s.Env.Get("CLAUDE_CODE_EFFORT_LEVEL"), s.Settings.Text(settings.EffortLevel)} {
-		if slices.Contains(provider.Efforts(), effort) {
-			r.Effort = effort
-			break
-		} else if effort != "" && effort != "auto" {
-			notice(fmt.Sprintf("The effort %.40q is ignored: choose one of %s.", effort, strings.Join(provider.Efforts(), ", ")))
-		}
-	}
-	const unset = -1
-	tokens, err := s.Env.Int("MAX_THINKING_TOKENS", unset)
-	if o.ThinkingTokens != nil {
-		tokens = *o.ThinkingTokens
-	}
-	r.ThinkingOff = tokens == 0 || tokens == unset && !s.Settings.Bool(settings.AlwaysThinking, true)
-	r.ThinkingBudget = max(tokens, 0)
-	return r, err
-}

@@ -7,8 +7,6 @@ import (
 	"fmt"
 	"io/fs"
 	"path/filepath"
-	"slices"
-	"strings"
 
 	"github.com/rein/rein/internal/extension/mcp/serve"
 	"github.com/rein/rein/internal/message"
@@ -16,79 +14,41 @@ import (
 	"github.com/rein/rein/internal/safety/classifier"
 	"github.com/rein/rein/internal/safety/effect"
 	"github.com/rein/rein/internal/safety/permission"
+	"github.com/rein/rein/internal/session/live"
 	"github.com/rein/rein/internal/setup"
 	"github.com/rein/rein/internal/state/settings"
 	"github.com/rein/rein/internal/tool/plan"
 )
 
-// amendments are what commands have changed since the system prompt was frozen.
-// To store a new value, even an equal one, makes the gate load its rules again.
-type amendments struct {
-	folders []string
-	// sandboxNote is the latest word to the model on the sandbox.
-	sandboxNote string
-}
-
-// reminders returns them as the model is told, for a conversation that may lack them.
-func (a *amendments) reminders() (blocks []Block) {
-	if a.folders != nil {
-		blocks = append(blocks, folderReminder(a.folders...))
+func (s *Session) openGate(_ context.Context, loaded *setup.Setup) (err error) {
+	o, planFile := &s.options, loaded.PlanFile(s.record.ID)
+	around := permission.Surroundings{HasUser: o.AskUser, Approve: o.Approve, AllowBypass: o.AllowBypass, ReadPlan: func() string { return plan.Read(planFile) }}
+	if o.PermissionTool != "" {
+		around.Approve = func(ctx context.Context, q Question) Answer { return s.servers.AskTool(ctx, q) }
 	}
-	if a.sandboxNote != "" {
-		blocks = append(blocks, message.Reminder(a.sandboxNote))
-	}
-	return blocks
-}
-
-func folderReminder(folders ...string) Block {
-	return message.Reminder("The user has added to the working folders: " + strings.Join(folders, ", "))
-}
-
-func (s *Session) openGate(_ context.Context, loaded *setup.Setup, options Options) error {
-	s.amended.Store(&amendments{})
-	planFile, memoryDir := loaded.PlanFile(s.id), cmp.Or(s.role.memoryDir, loaded.MemoryDir())
-	configure := func(loaded *setup.Setup) (permission.Config, error) {
-		config, err := loaded.Permissions()
-		config.PlanFile, config.Readable, config.AllowSandboxed = planFile, []string{s.outputDir, s.stored.outputDir, planFile, memoryDir}, loaded.SandboxApproves()
-		config.MemoryDir = memoryDir
-		config.Added = append(config.Added, s.amended.Load().folders...)
-		return config, err
-	}
-	config, err := configure(loaded)
-	if err != nil {
-		return err
-	}
-	if config.Mode, err = loaded.Mode(); err != nil {
-		return err
-	}
-	config.Mode = cmp.Or(permission.Mode(s.role.Mode), config.Mode)
-	s.gate = permission.NewGate(config, permission.Surroundings{
-		HasUser:     options.AskUser,
-		Approve:     options.Approve,
-		Reload:      s.reloader(loaded.Stamp, configure),
-		CheckMode:   func(mode permission.Mode) error { return s.setup.Load().CheckMode(mode) },
-		Save:        s.saveRules,
-		Amend:       s.amendPermissions,
-		ReadPlan:    func() string { return plan.Read(planFile) },
-		AllowBypass: options.AllowBypass,
-	})
-	if options.PermissionTool != "" {
-		s.gate.Approve = s.askTool
-	}
-	if s.team.worker != nil {
+	s.gate, err = s.setup.OpenGate(live.Terms{
+		Mode: permission.Mode(s.role.Mode), PlanFile: planFile, MemoryDir: cmp.Or(s.role.memoryDir, loaded.MemoryDir()),
+		Readable: []string{s.record.OutputDir, s.record.EarlierOutputDir},
+		Admit:    func(ctx context.Context, changed []settings.File) error { return s.hooks.AdmitSettings(ctx, changed) },
+		Changed:  func(now *setup.Setup) { s.hooks.Configure(now.Hooks(s.plugins)) },
+	}, around)
+	if err == nil && s.team.worker != nil {
 		s.gate.Refer = s.referCall
 	}
 	s.agent.Gate = s.gate
-	return nil
+	return err
 }
+
+// policy is for the parts that are made before the gate, or that outlast one.
+func (s *Session) policy() *permission.Policy { return s.gate.Policy() }
 
 // openClassifier makes auto mode's judge. It listens in every mode, since the
 // session may come to auto later.
-func (s *Session) openClassifier(ctx context.Context, loaded *setup.Setup, _ Options) error {
+func (s *Session) openClassifier(ctx context.Context, loaded *setup.Setup) error {
 	model, follow := s.agent.Models[0], s.mainModel
 	if name := loaded.Settings.Text(settings.AutoModel); name != "" && serve.Asked(ctx) == nil {
 		var err error
-		if model, err = s.connect(ctx, name); err != nil {
+		if model, err = s.models.Connect(ctx, name); err != nil {
 			return fmt.Errorf("%s: %w", settings.AutoModel, err)
 		}
 		follow = nil
@@ -110,48 +70,8 @@ func (s *Session) bookSideRequest(model *provider.Model, usage message.Usage) {
 func (s *Session) bookWithFee(model *provider.Model, usage message.Usage, feeUSD float64) {
 	cost := s.agent.Ledger.AddWithFee(model, usage, feeUSD)
 	if usage != (message.Usage{}) {
-		s.tell(SideRequest{Model: model.Name, Usage: usage, CostUSD: cost})
+		s.out.Tell(SideRequest{Model: model.Name, Usage: usage, CostUSD: cost})
 	}
-}
-
-// reloader returns the gate's Reload. The files are looked at before each
-// decision rather than watched, so no call can slip in ahead of a new rule.
-func (s *Session) reloader(stamp string, configure func(*setup.Setup) (permission.Config, error)) func(context.Context) (*permission.Config, []string) {
-	applied := s.amended.Load()
-	return func(ctx context.Context) (*permission.Config, []string) {
-		old := s.setup.Load()
-		now, amended := old.CurrentStamp(), s.amended.Load()
-		if now == stamp && amended == applied {
-			return nil, nil
-		}
-		var config permission.Config
-		loaded, err := old.Load()
-		if err == nil {
-			config, err = configure(loaded)
-		}
-		if err == nil {
-			err = s.admitSettings(ctx, old, loaded)
-		}
-		if err != nil && ctx.Err() != nil {
-			return nil, nil // The next look asks the hooks again.
-		}
-		if stamp, applied = now, amended; err != nil {
-			return nil, []string{fmt.Sprintf("The last good settings stay in force, since %v.", err)}
-		}
-		s.setup.Store(loaded)
-		s.hooks.Configure(loaded.Hooks(s.plugins))
-		told := old.Notices()
-		return &config, slices.DeleteFunc(loaded.Notices(), func(notice string) bool { return slices.Contains(told, notice) })
-	}
-}
-
-func (s *Session) saveRules(rules []string) error {
-	loaded := s.setup.Load()
-	path, err := loaded.EditSettings(settings.Local, func(file *settings.Editor) error { return file.Add(settings.Allow, rules...) })
-	if err == nil && !loaded.Trusted() {
-		return fmt.Errorf("it is saved in %s, which counts only once you run `rein trust`", path)
-	}
-	return err
 }
 
 // CheckRead returns nil if a file lies in the working folders and the model could Read it
@@ -160,7 +80,7 @@ func (s *Session) saveRules(rules []string) error {
 func (s *Session) CheckRead(ctx context.Context, path string) error {
 	s.gate.Refresh(ctx, func(e Event) {
 		if notice, ok := e.(Notice); ok {
-			s.notice(notice.Text)
+			s.out.Notice(notice.Text)
 		}
 	})
 	if !filepath.IsAbs(path) {

@@ -18,11 +18,11 @@ import (
 )
 
 // openPlugins comes before the steps that read their parts.
-func (s *Session) openPlugins(_ context.Context, loaded *setup.Setup, _ Options) error {
+func (s *Session) openPlugins(_ context.Context, loaded *setup.Setup) error {
 	plugins, problems := loaded.Plugins()
 	s.plugins, s.pluginSet = plugins, loaded.PluginSet()
 	for _, problem := range problems {
-		s.notice(problem.Error() + ".")
+		s.out.Notice(problem.Error() + ".")
 	}
 	return nil
 }
@@ -86,8 +86,8 @@ func (c *commandCall) showPluginUse(printer report.Printer, p *extension.Plugin)
 			printer.Row("Broken", fmt.Sprintf("a %s hook: %v", h.Event, h.Err))
 		}
 	}
-	c.awaitServers(c.ctx)
-	for _, status := range c.servers.hub.Statuses() {
+	c.servers.Await(c.ctx)
+	for _, status := range c.servers.Hub.Statuses() {
 		if !owns(status.Server.Origin) {
 			continue
 		} else if status.Err != nil {
@@ -97,7 +97,7 @@ func (c *commandCall) showPluginUse(printer report.Printer, p *extension.Plugin)
 			tools += tool.Tokens
 		}
 	}
-	for _, problem := range slices.Concat(c.servers.problems, c.languages.defined.Problems) {
+	for _, problem := range slices.Concat(c.servers.Problems, c.languages.defined.Problems) {
 		if p.Contains(problem.Path) {
 			printer.Row("Broken", problem.Err.Error())
 		}

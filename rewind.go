@@ -73,7 +73,7 @@ func (s *Session) rewind(ctx context.Context, request RewindRequest) (report Rew
 	err = s.readLog(func(log *transcript.Log) error {
 		store := s.changes.Store
 		if store == nil { // They are off now, but earlier turns may have some.
-			store = s.setup.Load().Checkpoints(s.id, s.folders)
+			store = s.checkpoints(s.record.ID)
 			defer store.Close()
 		}
 		if jobs, _, _ := s.jobs.Status(); len(jobs) > 0 && !request.Preview && !request.KeepFiles {
@@ -82,7 +82,7 @@ func (s *Session) rewind(ctx context.Context, request RewindRequest) (report Rew
 				s.changes.Observe(e)
 			}
 		}
-		report, err = rewind.Run(ctx, rewind.Session{Log: log, Writer: s.transcript, Store: store}, request)
+		report, err = rewind.Run(ctx, rewind.Session{Log: log, Writer: s.record.Writer, Store: store}, request)
 		if request.Preview {
 			return err
 		}
@@ -104,11 +104,11 @@ func (s *Session) tellOfStopped(jobs []job.Job) {
 
 // reread takes the conversation from the transcript again.
 func (s *Session) reread() error {
-	if err := s.read(s.path, "", ""); err != nil {
+	if err := s.record.Reread(); err != nil {
 		return err
 	}
-	conversation := s.stored.conversation
-	if s.stored.conversation = nil; s.transcript.OwesPrefix() {
+	conversation := s.record.Conversation
+	if s.record.Conversation = nil; s.record.Writer.OwesPrefix() {
 		conversation.SetAside(message.KindThinking)
 	}
 	s.adopt(conversation)
@@ -121,23 +121,4 @@ func (s *Session) withLog(use func(*transcript.Log) error) error {
 	s.turn.Lock()
 	defer s.turn.Unlock()
 	return s.readLog(use)
-}
-
-// readLog is called with the turn held.
-func (s *Session) readLog(use func(*transcript.Log) error) error {
-	if s.open.Err() != nil {
-		return errClosed
-	}
-	if s.transcript == nil {
-		return errors.New("a session without a transcript cannot take anything back")
-	}
-	if err := s.transcript.Flush(); err != nil {
-		return err
-	}
-	log, err := transcript.Open(s.path)
-	if err != nil {
-		return err
-	}
-	defer log.Close()
-	return use(log)
 }

@@ -1,7 +1,6 @@
 package rein
 
 import (
-	"cmp"
 	"context"
 	"encoding/json"
 
@@ -9,26 +8,18 @@ import (
 
 	"github.com/rein/rein/internal/extension/mcp/serve"
 	"github.com/rein/rein/internal/message"
-	"github.com/rein/rein/internal/provider"
-	"github.com/rein/rein/internal/state/settings"
 )
 
 // lendTools ends the opening of a session for `rein mcp serve`. Calls run one
 // at a time. There is no classifier, so auto mode refuses what it would judge.
 func (s *Session) lendTools(box *serve.Toolbox) {
-	// A hook may ask a model, though the session has none.
-	s.smallModel = func() (*provider.Model, error) {
-		return s.connect(s.open, cmp.Or(s.setup.Load().Settings.Text(settings.SmallModel), "haiku"))
-	}
 	emit := func(e Event) {
 		if notice, ok := e.(Notice); ok {
 			box.Notice(notice.Text)
 		}
 	}
-	s.emit.Store(&emit)
-	s.noticesMu.Lock()
-	defer s.noticesMu.Unlock()
-	for _, notice := range s.notices {
+	s.out.SetTurn(emit)
+	for _, notice := range s.Notices() {
 		box.Notice(notice)
 	}
 	box.Specs = s.agent.Tools.Specs()

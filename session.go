@@ -3,7 +3,6 @@ package rein
 import (
 	"context"
 	"errors"
-	"fmt"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -16,11 +15,16 @@ import (
 	"github.com/rein/rein/internal/extension/hook"
 	"github.com/rein/rein/internal/extension/plugin"
 	"github.com/rein/rein/internal/extension/skill"
-	"github.com/rein/rein/internal/provider"
-	"github.com/rein/rein/internal/provider/llama"
 	"github.com/rein/rein/internal/safety/classifier"
 	"github.com/rein/rein/internal/safety/permission"
-	"github.com/rein/rein/internal/setup"
+	"github.com/rein/rein/internal/session/confine"
+	"github.com/rein/rein/internal/session/isolation"
+	"github.com/rein/rein/internal/session/live"
+	"github.com/rein/rein/internal/session/models"
+	"github.com/rein/rein/internal/session/outbox"
+	"github.com/rein/rein/internal/session/record"
+	"github.com/rein/rein/internal/session/servers"
+	"github.com/rein/rein/internal/session/unattended"
 	"github.com/rein/rein/internal/state/tasks"
 	"github.com/rein/rein/internal/state/transcript"
 	"github.com/rein/rein/internal/tool"
@@ -33,48 +37,38 @@ import (
 // A Session is one conversation in one project. It is safe for concurrent use;
 // turns run one after another.
 type Session struct {
-	id string
-	// path is the transcript's, whether or not it is written.
-	path      string
-	outputDir string
-	options   Options
-	stored    stored
-	// setup, amended and crew are shared with subagents. assignment is nil unless the session is one.
-	setup      *atomic.Pointer[setup.Setup]
-	amended    *atomic.Pointer[amendments]
+	options Options
+	record  *record.Record
+	// setup, models and crew are shared with subagents. assignment is nil unless the session is one.
+	setup      *live.Setup
+	models     *models.Source
 	crew       *crew
 	assignment *assignment
 
-	agent   *agent.Agent
-	gate    *permission.Gate
-	sandbox sandboxing
-	// canConfine says whether a sandbox that was off or broken at the start works. It looks once.
-	canConfine func() bool
-	workspace  *tool.Workspace
-	isolation  isolation
-	files      *file.Tools
-	shell      *shell.Shell
-	tasks      *tasks.Store
-	jobs       job.Registry
-	changes    *changes.Tracker
-	briefing   *briefing.Briefing
-	languages  languages
-	hooks      *hook.Runner
-	life       lifecycle
-	skills     *skill.Library
-	role       mainRole
-	catalog    *catalog
-	team       teaming
-	clock      timing
+	agent     *agent.Agent
+	gate      *permission.Gate
+	sandbox   *confine.Sandbox
+	workspace *tool.Workspace
+	place     *isolation.Place
+	files     *file.Tools
+	shell     *shell.Shell
+	tasks     *tasks.Store
+	jobs      job.Registry
+	changes   *changes.Tracker
+	briefing  *briefing.Briefing
+	languages languages
+	hooks     *hook.Runner
+	life      hook.Lifecycle
+	skills    *skill.Library
+	role      mainRole
+	catalog   *catalog
+	team      teaming
+	clock     *unattended.Clock
 	// commandSources are set while the session opens. Each is called from any
 	// goroutine, as often as a key is pressed, and must not wait.
 	commandSources []func() []addedCommand
-	// launched holds the servers of the local models that the session uses.
-	launched *llama.Servers
-	// smallModel returns the model for small jobs.
-	smallModel func() (*provider.Model, error)
-	servers    servers
-	builtIn    builtIn
+	servers        *servers.Set
+	builtIn        builtIn
 	// plugins are those that were enabled when the session opened.
 	plugins []*extension.Plugin
 	// pluginSet holds the others too, and why they were not.
@@ -96,12 +90,7 @@ type Session struct {
 
 	// recording keeps events in order, and is held while a turn writes to the transcript.
 	recording sync.Mutex
-	// emit reaches the running turn, for what comes from outside its loop.
-	emit    atomic.Pointer[func(Event)]
-	backlog backlog
-	// notices are told at the start of the next turn.
-	notices   []string
-	noticesMu sync.Mutex
+	out       outbox.Outbox
 
 	// turn is held while a turn runs, and guards the fields down to the next gap.
 	turn sync.Mutex
@@ -121,10 +110,6 @@ type Session struct {
 	apart string
 	// begun is true once a turn has been announced.
 	begun bool
-	// transcript is nil if the session is not recorded.
-	transcript       *transcript.Writer
-	transcriptBroken bool
-
 	// open ends when Close begins. The cleanups then run, last first.
 	open      context.Context
 	close     context.CancelFunc
@@ -135,7 +120,7 @@ type Session struct {
 var errClosed = errors.New("the session was closed")
 
 // ID returns the session's UUID, which names its transcript.
-func (s *Session) ID() string { return s.id }
+func (s *Session) ID() string { return s.record.ID }
 
 // Close interrupts any turn, ends every process that the session started, and
 // closes the transcript. It runs the SessionEnd hooks, whose failures are left
@@ -148,15 +133,15 @@ func (s *Session) Close() (err error) {
 		s.catchUp()
 		s.jobs.StopAll()
 		s.leaveTeam()
-		if s.transcript != nil {
-			if closeErr := s.transcript.Close(); closeErr != nil {
-				err = fmt.Errorf("the transcript is incomplete: %w", closeErr)
-			}
-			s.transcript = nil
-		}
+		err = s.record.Finish()
 		for _, cleanup := range slices.Backward(s.cleanups) {
 			err = errors.Join(err, cleanup())
 		}
 	})
 	return err
+}
+
+// onClose adds a cleanup that cannot fail.
+func (s *Session) onClose(cleanup func()) {
+	s.cleanups = append(s.cleanups, func() error { cleanup(); return nil })
 }

@@ -18,7 +18,7 @@ import (
 )
 
 // openSkills starts to read the skills and commands, beside the steps that follow it.
-func (s *Session) openSkills(_ context.Context, loaded *setup.Setup, _ Options) error {
+func (s *Session) openSkills(_ context.Context, loaded *setup.Setup) error {
 	budget, err := loaded.Env.Int("SLASH_COMMAND_TOOL_CHAR_BUDGET", 0)
 	if err != nil {
 		return err
@@ -58,8 +58,8 @@ func (s *Session) skillSources() ([]skill.Source, map[string]string) {
 	if s.options.NoCommands {
 		return nil, nil
 	}
-	loaded := s.setup.Load()
-	return s.guarded(loaded.SkillSources(s.plugins, s.amended.Load().folders...)), loaded.SkillOverrides()
+	loaded := s.setup.Now()
+	return s.guarded(loaded.SkillSources(s.plugins, s.setup.Folders()...)), loaded.SkillOverrides()
 }
 
 // guarded keeps a link from showing the model a file that a Read rule hides.
@@ -83,10 +83,10 @@ func (s *Session) noticeNew(old, now []extension.Problem) {
 	}
 	now = slices.DeleteFunc(slices.Clone(now), func(p extension.Problem) bool { return told[p.Path] })
 	for _, problem := range now[:min(len(now), maxShown)] {
-		s.notice(plain.Text(fmt.Sprintf("%s is not used: %v.", problem.Path, problem.Err)))
+		s.out.Notice(plain.Text(fmt.Sprintf("%s is not used: %v.", problem.Path, problem.Err)))
 	}
 	if len(now) > maxShown {
-		s.notice(fmt.Sprintf("%d more files are not used: see rein doctor.", len(now)-maxShown))
+		s.out.Notice(fmt.Sprintf("%d more files are not used: see rein doctor.", len(now)-maxShown))
 	}
 }
 

@@ -31,7 +31,7 @@ type readySkill struct {
 }
 
 func (r *readySkill) noticef(s *Session, format string, args ...any) {
-	s.notice(plain.Text(fmt.Sprintf("The skill %s %s.", r.Name, fmt.Sprintf(format, args...))))
+	s.out.Notice(plain.Text(fmt.Sprintf("The skill %s %s.", r.Name, fmt.Sprintf(format, args...))))
 }
 
 // launch puts a skill in force, for the user or for the model, and returns its
@@ -43,7 +43,7 @@ func (s *Session) launch(ctx context.Context, opened *skill.Opened, arguments st
 	}
 	var model *provider.Model
 	if err = s.checkSkillModel(opened); err == nil && opened.Model != "" {
-		model, err = s.connect(ctx, setup.Beside(s.agent.Models[0].Name, opened.Model))
+		model, err = s.models.Connect(ctx, setup.Beside(s.agent.Models[0].Name, opened.Model))
 	}
 	if err != nil {
 		model = nil
@@ -61,7 +61,7 @@ func (s *Session) prepareSkill(ctx context.Context, opened *skill.Opened, argume
 		r.noticef(s, "keeps the session's effort: %.40q is not one of %s", r.effort, strings.Join(provider.Efforts(), ", "))
 		r.effort = ""
 	}
-	values := skill.Values{Arguments: arguments, ProjectDir: s.workspace.Root, SessionID: s.id, Effort: cmp.Or(r.effort, s.agent.Reasoning.Effort, "default")}
+	values := skill.Values{Arguments: arguments, ProjectDir: s.workspace.Root, SessionID: s.record.ID, Effort: cmp.Or(r.effort, s.agent.Reasoning.Effort, "default")}
 	var loanErr, hooksErr error
 	r.loan, _, loanErr = opened.Loan(values) // /skills shows what is ignored.
 	r.hooks, hooksErr = opened.Hooks()
@@ -105,13 +105,13 @@ func (s *Session) checkSkillModel(opened *skill.Opened) error {
 
 // runInline runs a skill's inline command with the Bash tool, if that would need no question.
 func (s *Session) runInline(ctx context.Context, opened *skill.Opened, loan permission.Loan, command string) (string, error) {
-	s.gate.Refresh(ctx, s.tell)
+	s.gate.Refresh(ctx, s.out.Tell)
 	switch {
 	case !opened.Trusted():
 		return "[A command was not run here, since the folder is not trusted.]", nil
-	case s.setup.Load().Settings.Bool(settings.NoSkillShell, false):
+	case s.setup.Now().Settings.Bool(settings.NoSkillShell, false):
 		return "[A command was not run here, since " + string(settings.NoSkillShell) + " is set.]", nil
-	case s.isolation.worker != nil:
+	case s.place.Worker() != nil:
 		return "[A command was not run here, since the agent works on another machine.]", nil
 	case !s.agent.Tools.Has("Bash"):
 		return "", fmt.Errorf("its command `%.200s` needs the Bash tool, which is off", command)

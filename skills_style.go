@@ -22,7 +22,7 @@ type styling struct {
 
 // followStyleSetting takes up outputStyle, at the start and whenever it has changed.
 func (s *Session) followStyleSetting() {
-	if name := s.setup.Load().Settings.Text(settings.OutputStyle); name != s.style.setting || s.style.Name == "" {
+	if name := s.setup.Now().Settings.Text(settings.OutputStyle); name != s.style.setting || s.style.Name == "" {
 		s.style.setting = name
 		s.chooseStyle(name)
 	}
@@ -38,7 +38,7 @@ func (s *Session) chooseStyle(name string) {
 	s.noticeNew(nil, problems)
 	var err error
 	if s.style.Style, err = styles.Choose(name); err != nil {
-		s.notice(fmt.Sprintf("The default output style is used, since %v.", err))
+		s.out.Notice(fmt.Sprintf("The default output style is used, since %v.", err))
 	}
 }
 
@@ -52,7 +52,7 @@ func (s *Session) OutputStyles() (names []string) {
 }
 
 func (s *Session) loadStyles() (skill.Styles, []extension.Problem) {
-	return skill.LoadStyles(s.guarded(s.setup.Load().StyleSources(s.plugins)))
+	return skill.LoadStyles(s.guarded(s.setup.Now().StyleSources(s.plugins)))
 }
 
 // styleChange returns the reminder of a style that the model has yet to hear of.
@@ -85,7 +85,7 @@ func (c *commandCall) outputStyle() (string, error) {
 		}
 		lasts = "as saved in " + path
 	}
-	c.style = styling{Style: style, asked: style.Name, setting: c.setup.Load().Settings.Text(settings.OutputStyle)}
+	c.style = styling{Style: style, asked: style.Name, setting: c.setup.Now().Settings.Text(settings.OutputStyle)}
 	return fmt.Sprintf("The output style is %s, %s.", style.Name, lasts), nil
 }
 

@@ -148,7 +148,7 @@ func (s *Session) Status() Status {
 
 // publish is called by whoever holds the turn.
 func (s *Session) publish() {
-	model, sandboxed := s.agent.Models[0], s.setup.Load().SandboxEnabled() && (s.sandbox.backend != "" || s.canConfine())
+	model, sandboxed := s.agent.Models[0], s.sandbox.Confines()
 	size, measure := s.agent.Measure(s.reminders)
 	p := &s.published
 	p.mu.Lock()
@@ -159,8 +159,8 @@ func (s *Session) publish() {
 	p.status.Model, p.status.Priced, p.status.Effort = model.Name, model.Price != nil, s.agent.Reasoning.Effort
 	p.status.ContextTokens, p.status.Window, p.status.Sandboxed = size, s.agent.Shaper.Window(model), sandboxed
 	p.status.KeySource, p.status.OutputStyle = model.KeySource, s.style.Name
-	if s.transcript != nil {
-		p.status.Name, p.status.Transcript = s.transcript.Name(), s.path
+	if s.record.Writer != nil {
+		p.status.Name, p.status.Transcript = s.record.Writer.Name(), s.record.Path
 	}
 	p.models = append(append(p.models[:0], s.agent.Models...), s.classifierConfig.Model)
 	for _, c := range p.changes {
@@ -202,10 +202,8 @@ func (s *Session) SetBudget(usd float64) error {
 	}
 	s.published.mu.Lock()
 	defer s.published.mu.Unlock()
-	for _, model := range s.published.models {
-		if err := s.checkPriced(model, usd); err != nil {
-			return err
-		}
+	if err := s.models.CheckPriced(usd, s.published.models...); err != nil {
+		return err
 	}
 	s.published.status.BudgetUSD = usd
 	return nil

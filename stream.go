@@ -10,44 +10,20 @@ import (
 
 func (s *Session) announce(emit func(Event)) {
 	model := s.agent.Models[0]
-	if s.begun = true; s.transcript != nil {
-		s.transcript.SetAlias(model.Alias)
+	if s.begun = true; s.record.Writer != nil {
+		s.record.Writer.SetAlias(model.Alias)
 	}
 	emit(TurnStarted{Model: model.Name, KeySource: model.KeySource, Mode: string(s.gate.Policy().Mode), Dir: s.workspace.Dir(), Tools: s.agent.Tools.Names(),
-		MCPServers: s.serverStates(), Commands: s.commandNames(), Skills: s.skillNames(), OutputStyle: s.style.Name, Plugins: s.pluginNames(), Agents: s.AgentTypes()})
+		MCPServers: s.servers.States(), Commands: s.commandNames(), Skills: s.skillNames(), OutputStyle: s.style.Name, Plugins: s.pluginNames(), Agents: s.AgentTypes()})
 	for _, text := range s.Notices() {
 		emit(Notice{Text: text})
 	}
-	s.backlog.divert(emit)
+	s.out.Divert(emit)
 }
 
 // Notices takes what the user should know and has not been told, such as a fault
 // in the settings. Whatever is not taken comes as a [Notice] in the next turn.
-func (s *Session) Notices() []string {
-	s.noticesMu.Lock()
-	defer s.noticesMu.Unlock()
-	notices := s.notices
-	s.notices = nil
-	return notices
-}
-
-// tell adds an event to the running turn from outside its loop. Between turns, nobody hears it.
-func (s *Session) tell(e Event) {
-	if emit := s.emit.Load(); emit != nil {
-		(*emit)(e)
-	}
-}
-
-// notice tells the user something, now or at the start of the next turn.
-func (s *Session) notice(text string) {
-	if emit := s.emit.Load(); emit != nil {
-		(*emit)(Notice{Text: text})
-		return
-	}
-	s.noticesMu.Lock()
-	defer s.noticesMu.Unlock()
-	s.notices = append(s.notices, text)
-}
+func (s *Session) Notices() []string { return s.out.TakeNotices() }
 
 // stream runs work in a goroutine of its own and yields what it emits. Each
 // event is in the transcript before emit returns.
@@ -69,9 +45,9 @@ func (s *Session) stream(ctx context.Context, work func(context.Context, func(Ev
 			}
 			emit, stop := s.emitter(events)
 			defer stop()
-			s.emit.Store(&emit)
-			defer s.emit.Store(nil)
-			defer s.backlog.divert(nil)
+			s.out.SetTurn(emit)
+			defer s.out.SetTurn(nil)
+			defer s.out.Divert(nil)
 			s.catchUp()
 			work(ctx, emit)
 		}()
@@ -110,9 +86,9 @@ func (s *Session) emitter(events chan<- Event) (emit func(Event), stop func()) {
 	}
 	return func(e Event) {
 		if _, isLast := e.(TurnEnded); isLast {
-			s.backlog.divert(nil)
+			s.out.Divert(nil)
 		}
-		s.meter(e)
+		s.clock.Observe(e)
 		shared := s.concernsAll(e)
 		if shared {
 			s.changes.Observe(e)
@@ -133,11 +109,8 @@ func (s *Session) emitter(events chan<- Event) (emit func(Event), stop func()) {
 		if s.unrecorded != nil {
 			s.unrecorded.Observe(e)
 		}
-		if s.transcript != nil {
-			if err := s.transcript.Record(e); err != nil && !s.transcriptBroken {
-				s.transcriptBroken = true
-				send(Notice{Text: fmt.Sprintf("The transcript cannot be written: %v. The session goes on, and rein keeps trying.", err)})
-			}
+		if err := s.record.Write(e); err != nil {
+			send(Notice{Text: fmt.Sprintf("The transcript cannot be written: %v. The session goes on, and rein keeps trying.", err)})
 		}
 		if s.options.Logger != nil {
 			debuglog.Log(s.options.Logger, e)

@@ -61,34 +61,34 @@ func (o *Options) validateTeam() error {
 }
 
 // openTeam seats the user's session in the team that it was told to, or that it led before it was resumed.
-func (s *Session) openTeam(loaded *setup.Setup, options Options) error {
+func (s *Session) openTeam(loaded *setup.Setup) error {
 	if s.team.worker != nil {
 		return s.joinAsOrdered(loaded)
 	}
 	if s.team.coordinates && !s.agent.Tools.Has(subagent.ToolName) {
 		return errors.New("a coordinator needs the Agent tool, which --tools, --bare or a rule has taken away")
 	}
-	name := options.Team
-	if name == "" && s.stored.ID == s.id {
-		name = team.LedBy(loaded.Home.Teams(), s.id)
+	name := s.options.Team
+	if name == "" && s.record.IsResumed() {
+		name = team.LedBy(loaded.Home.Teams(), s.record.ID)
 	}
 	if name == "" {
 		return nil
 	}
 	t, err := team.Open(loaded.Home.Teams(), name)
-	if errors.Is(err, team.ErrMissing) && options.Teammate != "" {
+	if errors.Is(err, team.ErrMissing) && s.options.Teammate != "" {
 		return fmt.Errorf("%w: start its lead with --team %s first, or run rein team create %[2]s", err, name)
 	} else if errors.Is(err, team.ErrMissing) {
 		t, err = team.Create(loaded.Home.Teams(), team.Info{Name: name, Root: loaded.Root})
 	}
 	if err == nil {
-		if old := options.Replaces; old != nil && old.membership() != nil && old.membership().Seat.Name == name {
+		if old := s.options.Replaces; old != nil && old.membership() != nil && old.membership().Seat.Name == name {
 			old.membership().Leave("")
 		}
-		err = s.joinTeam(t, team.Member{Name: cmp.Or(options.Teammate, team.Lead), Status: team.Idle, Session: s.id})
+		err = s.joinTeam(t, team.Member{Name: cmp.Or(s.options.Teammate, team.Lead), Status: team.Idle, Session: s.record.ID})
 	}
-	if err != nil && options.Team == "" {
-		s.notice(fmt.Sprintf("The session goes on without its team: %v.", err))
+	if err != nil && s.options.Team == "" {
+		s.out.Notice(fmt.Sprintf("The session goes on without its team: %v.", err))
 		return nil
 	}
 	return err
@@ -96,7 +96,7 @@ func (s *Session) openTeam(loaded *setup.Setup, options Options) error {
 
 func (s *Session) joinTeam(t *team.Team, as team.Member) error {
 	as.Model = s.agent.Models[0].Name
-	m, err := teamwork.Join(t, as, teamwork.Host{Jobs: &s.jobs, HasUser: s.options.AskUser, BeforeIdle: s.beforeIdle, Changed: s.showTeam, Notice: s.notice})
+	m, err := teamwork.Join(t, as, teamwork.Host{Jobs: &s.jobs, HasUser: s.options.AskUser, BeforeIdle: s.beforeIdle, Changed: s.showTeam, Notice: s.out.Notice})
 	if err == nil {
 		s.team.member.Store(m)
 	}
@@ -118,18 +118,18 @@ func (s *Session) foundTeam(name, description string) error {
 	} else if m != nil {
 		return fmt.Errorf("you lead the team %s, and can lead only one: go on with it, or use TeamDelete", m.Seat.Name)
 	}
-	t, err := team.Create(s.setup.Load().Home.Teams(), team.Info{Name: name, Description: description, Root: s.setup.Load().Root})
+	t, err := team.Create(s.setup.Now().Home.Teams(), team.Info{Name: name, Description: description, Root: s.setup.Now().Root})
 	if errors.Is(err, team.ErrExists) {
 		return fmt.Errorf("%w, with members or open tasks: choose another name. The user can take it up with rein --team %s", err, name)
 	} else if err != nil {
 		return err
 	}
-	return s.joinTeam(t, team.Member{Name: team.Lead, Status: team.Working, Session: s.id})
+	return s.joinTeam(t, team.Member{Name: team.Lead, Status: team.Working, Session: s.record.ID})
 }
 
 // teamTools returns those that the session could have a use for.
 func (s *Session) teamTools() []tool.Tool {
-	tools := teamwork.Tools{Current: s.membership, Create: s.foundTeam, Home: s.setup.Load().Home.Teams()}
+	tools := teamwork.Tools{Current: s.membership, Create: s.foundTeam, Home: s.setup.Now().Home.Teams()}
 	switch {
 	case s.isTeammate(): // The pool keeps the first SendMessage, if it has one for its own agents too.
 		return append(tools.Members(), subagent.SendTool(s.sendMessage))

@@ -129,7 +129,7 @@ func (t *homeTurn) record(e Event) {
 }
 
 func (t *homeTurn) update(any) (update, error) {
-	if err := t.permit(); err != nil {
+	if err := t.clock.Permit(); err != nil {
 		return update{}, err
 	}
 	t.serverNews() // It keeps the pool up to date. The process hears of the servers itself.

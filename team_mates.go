@@ -45,7 +45,7 @@ func (s *Session) teamFor(definition *subagent.Definition, task subagent.Task) (
 }
 
 // takeSeat is the last step in opening a subagent. A teammate claims nothing before it has answered its prompt.
-func (s *Session) takeSeat(ctx context.Context, loaded *setup.Setup, _ Options) error {
+func (s *Session) takeSeat(ctx context.Context, loaded *setup.Setup) error {
 	a := s.assignment
 	if a.team == nil {
 		return nil

@@ -87,21 +87,21 @@ func (s *Session) wantsProcess(loaded *setup.Setup) bool {
 		needs = "its worktree"
 	case a.definition.OwnServers != nil:
 		needs = "MCP servers of its own"
-	case o.CustomModel != nil || o.CustomTools != nil || o.Buffers != nil || slices.ContainsFunc(s.servers.hub.Statuses(), isHosts):
+	case o.CustomModel != nil || o.CustomTools != nil || o.Buffers != nil || slices.ContainsFunc(s.servers.Hub.Statuses(), isHosts):
 		needs = "what the program supplies"
 	default:
 		return true
 	}
 	note := fmt.Sprintf("%s runs in the lead's process, since it needs %s.", a.Name, needs)
 	a.report.Notes = append(a.report.Notes, note)
-	s.crew.lead.notice(note)
+	s.crew.lead.out.Notice(note)
 	return false
 }
 
 func (s *Session) orders(loaded *setup.Setup) orders {
 	a, o := s.assignment, s.options
-	orders := orders{Flags: loaded.Flags, Team: a.team.Name, Name: a.Name, Type: a.Type, SessionID: s.id, AgentID: a.ID,
-		Dir: s.workspace.Dir(), OutputDir: s.outputDir, Prompt: a.report.Started.Prompt, Betas: o.Betas, Reasoning: s.agent.Reasoning, Limits: s.agent.Limits,
+	orders := orders{Flags: loaded.Flags, Team: a.team.Name, Name: a.Name, Type: a.Type, SessionID: s.record.ID, AgentID: a.ID,
+		Dir: s.workspace.Dir(), OutputDir: s.record.OutputDir, Prompt: a.report.Started.Prompt, Betas: o.Betas, Reasoning: s.agent.Reasoning, Limits: s.agent.Limits,
 		MaxWindow: o.MaxWindow, System: s.agent.System, Skills: o.Skills, NoCommands: o.NoCommands, Selected: o.Tools, Tools: s.agent.Tools.Names()}
 	orders.Flags.Dir, orders.Flags.Trust, orders.Flags.Env = loaded.Root, loaded.Trusted(), nil
 	orders.Flags.PermissionMode, orders.Flags.HasUser = string(permission.Default), false // This side has the mode and the user.
@@ -140,7 +140,7 @@ func (s *Session) startProcess(ctx context.Context, loaded *setup.Setup) error {
 		return err
 	}
 	s.team.process = p
-	s.cleanups = append(s.cleanups, func() error { p.Stop(); return nil })
+	s.onClose(p.Stop)
 	select {
 	case err := <-p.joined:
 		return err

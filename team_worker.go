@@ -55,10 +55,9 @@ func openWorker(ctx context.Context, line *link.Line) (s *Session, err error) {
 }
 
 // takeOrders is the step of opening that follows the choice of an id and of files.
-func (s *Session) takeOrders(context.Context, *setup.Setup, Options) error {
+func (s *Session) takeOrders(context.Context, *setup.Setup) error {
 	if w := s.team.worker; w != nil {
-		s.cleanups = nil // The folder of output is the lead's, and stays.
-		s.id, s.outputDir = w.SessionID, w.OutputDir
+		s.record.Borrow(w.SessionID, w.OutputDir)
 		s.role.Definition = subagent.Definition{Tools: w.Admitted, DisallowedTools: w.Forbidden, NoInstructions: w.NoInstructions}
 		s.workspace.SetDir(w.Dir)
 	}
@@ -95,7 +94,7 @@ func (s *Session) workForLead(ctx context.Context) {
 				w.stop(err)
 			}
 		}
-		s.emit.Store(&emit)
+		s.out.SetTurn(emit)
 		s.settleTools(ctx)
 		s.prompt = []Block{message.Text(message.Defuse(w.Prompt))}
 		last = s.serveTeam(ctx, emit)
@@ -134,10 +133,7 @@ func (s *Session) referCall(ctx context.Context, call permission.Call) (permissi
 	}
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	if !slices.Equal(r.Added, s.amended.Load().folders) {
-		s.amended.Store(&amendments{folders: r.Added})
-		s.gate.Refresh(ctx, s.tell)
-	}
+	s.setup.SetFolders(ctx, s.out.Tell, r.Added)
 	return r.Judgement, errors.Join(s.followRules(permission.Deny, &w.deny, r.Deny), s.followRules(permission.Ask, &w.ask, r.Ask))
 }
 
@@ -150,7 +146,7 @@ func (s *Session) followRules(behavior permission.Behavior, known *[]string, all
 	if slices.Equal(*known, all) {
 		return nil
 	}
-	config, err := s.setup.Load().Permissions()
+	config, err := s.setup.Now().Permissions()
 	if err != nil {
 		return err
 	}

@@ -39,12 +39,12 @@ type builtIn struct {
 }
 
 // openTools makes the built-in tools, and the first pool.
-func (s *Session) openTools(_ context.Context, loaded *setup.Setup, options Options) error {
-	config := shell.Config{OutputDir: s.outputDir, Sandbox: s.sandbox.box, NoBackground: loaded.Env.IsSet("CLAUDE_CODE_DISABLE_BACKGROUND_TASKS")}
+func (s *Session) openTools(_ context.Context, loaded *setup.Setup) error {
+	config := shell.Config{OutputDir: s.record.OutputDir, Sandbox: s.sandbox.Box, NoBackground: loaded.Env.IsSet("CLAUDE_CODE_DISABLE_BACKGROUND_TASKS")}
 	if config.Export = s.hooks.Export; s.team.worker != nil {
 		config.Export = s.team.worker.exported
 	}
-	config.Show = func(callID, tail string) { s.tell(CallOutput{CallID: callID, Tail: tail}) }
+	config.Show = s.showOutput
 	var errs [4]error
 	config.DefaultTimeout, errs[0] = loaded.Env.Millis("BASH_DEFAULT_TIMEOUT_MS", 0)
 	config.MaxTimeout, errs[1] = loaded.Env.Millis("BASH_MAX_TIMEOUT_MS", 0)
@@ -54,15 +54,15 @@ func (s *Session) openTools(_ context.Context, loaded *setup.Setup, options Opti
 		return err
 	}
 	s.shell = shell.New(s.workspace, &s.jobs, config)
-	s.cleanups = append(s.cleanups, func() error { s.shell.Close(); return nil })
+	s.onClose(s.shell.Close)
 	taskList := &tasks.Store{}
 	s.tasks = taskList
-	if !options.NoTranscript && s.isLead() {
-		taskList.Dir = loaded.Home.Tasks(s.id)
+	if !s.options.NoTranscript && s.isLead() {
+		taskList.Dir = loaded.Home.Tasks(s.record.ID)
 	}
-	if s.stored.ID != "" {
-		if err := taskList.Load(loaded.Home.Tasks(s.stored.ID)); err != nil {
-			s.notice(fmt.Sprintf("Part of the task list is lost: %v.", err))
+	if s.record.From.ID != "" {
+		if err := taskList.Load(loaded.Home.Tasks(s.record.From.ID)); err != nil {
+			s.out.Notice(fmt.Sprintf("Part of the task list is lost: %v.", err))
 		}
 		s.publishTasks()
 	}
@@ -73,8 +73,8 @@ func (s *Session) openTools(_ context.Context, loaded *setup.Setup, options Opti
 	bashTool.MaxResult, read.MaxResult, notebookEdit.Deferred = 4*max(config.MaxOutput, 30_000)+notes, tool.Exempt, true
 	tools := slices.Concat([]tool.Tool{
 		bashTool, read, files.Edit(), files.Write(), search.Glob(s.workspace), search.Grep(s.workspace), notebookEdit, s.jobs.StopTool(),
-	}, s.agentTools(), s.taskTools(), s.teamTools(), s.skillTools(), s.servers.hub.ResourceTools(), s.webTools(), s.worktreeTools(), s.scheduleTools(), s.languages.Tools(), plan.Tools(s.gate.Policy().PlanFile, options.AskUser || options.PermissionTool != ""), []tool.Tool{s.recallTool(), tool.Search(nil)})
-	if options.AskUser {
+	}, s.agentTools(), s.taskTools(), s.teamTools(), s.skillTools(), s.servers.Hub.ResourceTools(), s.webTools(), s.worktreeTools(), s.clock.Tools(), s.languages.Tools(), plan.Tools(s.gate.Policy().PlanFile, s.options.AskUser || s.options.PermissionTool != ""), []tool.Tool{s.recallTool(), tool.Search(nil)})
+	if s.options.AskUser {
 		tools = append(tools, ask.Tool())
 	}
 
@@ -82,7 +82,7 @@ func (s *Session) openTools(_ context.Context, loaded *setup.Setup, options Opti
 		tools = s.leanTools(tools)
 	}
 
-	custom, customNames, err := customTools(options.CustomTools)
+	custom, customNames, err := customTools(s.options.CustomTools)
 	if err != nil {
 		return err
 	}
@@ -90,8 +90,8 @@ func (s *Session) openTools(_ context.Context, loaded *setup.Setup, options Opti
 		s.role.Tools = slices.Concat(s.role.Tools, customNames)
 	}
 
-	names := options.Tools
-	if names == nil && options.Bare {
+	names := s.options.Tools
+	if names == nil && s.options.Bare {
 		names = []string{"Bash", "Read", "Edit"}
 	}
 	if names != nil {
@@ -109,7 +109,7 @@ func (s *Session) openTools(_ context.Context, loaded *setup.Setup, options Opti
 	}
 	s.builtIn = builtIn{tools: tools, policy: policy, lean: s.isLean(),
 		canSearch: loaded.Env.Get("ENABLE_TOOL_SEARCH") != "false" && slices.ContainsFunc(tools, isSearch) && !policy.DeniesTool(tool.SearchName)}
-	if err := s.openOutput(options.OutputSchema); err != nil {
+	if err := s.openOutput(s.options.OutputSchema); err != nil {
 		return fmt.Errorf("--json-schema cannot be used: %w", err)
 	}
 	s.assemblePool()
@@ -125,11 +125,11 @@ func (s *Session) openOutput(schema json.RawMessage) error {
 		return err
 	}
 	if s.builtIn.policy.DeniesTool(answer.Name) {
-		s.notice("A rule denies " + answer.Name + ", so the answer will be in words, and not in the shape of --json-schema.")
+		s.out.Notice("A rule denies " + answer.Name + ", so the answer will be in words, and not in the shape of --json-schema.")
 		return nil
 	}
 	for _, text := range notices {
-		s.notice(text)
+		s.out.Notice(text)
 	}
 	if s.builtIn.output = []tool.Tool{answer}; s.isLead() { // A fork has the tool only to share the prefix.
 		s.agent.OutputTool = answer.Name
@@ -142,7 +142,7 @@ func (s *Session) openOutput(schema json.RawMessage) error {
 // two with one name the first is kept, so no server can replace a built-in tool.
 func (s *Session) assemblePool() {
 	own := slices.DeleteFunc(slices.Clone(s.builtIn.tools), func(t tool.Tool) bool { return isSearch(t) || s.builtIn.policy.DeniesTool(t.Name) })
-	foreign := append(s.servers.offer.Tools(), s.servers.private...) // The offer leaves out what is denied.
+	foreign := s.servers.Tools()
 	if s.team.coordinates {
 		foreign = nil
 	}
@@ -156,7 +156,7 @@ func (s *Session) assemblePool() {
 		}
 	}
 	// With servers, a tool may be deferred at any time.
-	if s.builtIn.canSearch && (!s.servers.hub.IsEmpty() || slices.ContainsFunc(own, func(t tool.Tool) bool { return t.Deferred })) {
+	if s.builtIn.canSearch && (!s.servers.Hub.IsEmpty() || slices.ContainsFunc(own, func(t tool.Tool) bool { return t.Deferred })) {
 		own = append(own, tool.Search(own, foreign...))
 	}
 	s.agent.Tools = tool.NewPool(slices.Concat(own, s.builtIn.output, foreign)...)
@@ -188,7 +188,7 @@ func (s *Session) selectTools(all []tool.Tool, names []string) []tool.Tool {
 	for _, name := range names {
 		isServers := strings.HasPrefix(name, "mcp__") // Their tools are offered whether named or not.
 		if name != "default" && name != output.Name && !isServers && !slices.ContainsFunc(all, func(t tool.Tool) bool { return t.IsNamed(name) }) {
-			s.notice(fmt.Sprintf("--tools: there is no tool named %.80q.", name))
+			s.out.Notice(fmt.Sprintf("--tools: there is no tool named %.80q.", name))
 		}
 	}
 	return selected

@@ -35,7 +35,7 @@ func (in Input) blocks() (blocks []Block) {
 		blocks = append(blocks, message.Text(strings.ToValidUTF8(in.Text, "\uFFFD")))
 	}
 	for _, b := range in.Attachments {
-		if !isQuoted(b) {
+		if !message.IsQuoted(b) {
 			blocks = append(blocks, b)
 		}
 	}
@@ -45,21 +45,14 @@ func (in Input) blocks() (blocks []Block) {
 // quoted returns the documents that come as text, in the harness's voice.
 func (in Input) quoted() (blocks []Block) {
 	for _, b := range in.Attachments {
-		if isQuoted(b) {
+		if message.IsQuoted(b) {
 			blocks = append(blocks, message.Reminder("The user has attached this to their message:\n\n"+b.Text))
 		}
 	}
 	return blocks
 }
 
-// isQuoted reports whether an attachment is a document that comes as text.
-func isQuoted(b Block) bool { return b.Kind == message.KindDocument && b.Base64 == "" && b.Text != "" }
-
 var errAttachment = errors.New("an attachment must be an image or a document, with its MediaType and Base64")
-
-func cannotAttach(b Block) bool {
-	return !isQuoted(b) && (b.Kind != message.KindImage && b.Kind != message.KindDocument || b.MediaType == "" || b.Base64 == "")
-}
 
 // Send runs one turn while it is ranged over. The events come in order, none is
 // dropped, and the last is a [TurnEnded], which carries any error.
@@ -84,7 +77,7 @@ func (s *Session) SendInput(ctx context.Context, in Input) iter.Seq[Event] {
 			s.refuse(emit, idErr)
 		case in.blocks() == nil && (in.NoReply || s.Status().InitialPrompt == ""):
 			s.refuse(emit, errors.New("the prompt is empty"))
-		case slices.ContainsFunc(in.Attachments, cannotAttach):
+		case slices.ContainsFunc(in.Attachments, message.CannotAttach):
 			s.refuse(emit, errAttachment)
 		case in.NoReply:
 			s.addInput(ctx, emit, in)
@@ -141,7 +134,7 @@ func (s *Session) addInput(ctx context.Context, emit func(Event), in Input) {
 }
 
 func (s *Session) runTurn(ctx context.Context, emit func(Event), in Input) TurnEnded {
-	emit = s.timeTurn(emit, in)
+	emit = s.clock.TimeTurn(emit, in.blocks() != nil)
 	s.beginTurn(ctx, emit)
 	s.beginAsRole(ctx, &in)
 	if refused := s.admitTurn(ctx, emit, in); refused != nil {
@@ -173,16 +166,16 @@ func (s *Session) runTurn(ctx context.Context, emit func(Event), in Input) TurnE
 
 // mentioned returns the files, notes and resources that go with a prompt.
 func (s *Session) mentioned(ctx context.Context, prompt string) []Block {
-	return slices.Concat(s.briefing.Prompted(ctx, prompt+s.namedFiles(prompt)), s.mentionedResources(ctx, prompt))
+	return slices.Concat(s.briefing.Prompted(ctx, prompt+s.namedFiles(prompt)), s.servers.Mentioned(ctx, prompt))
 }
 
 // steer returns what the user has typed during the turn, each input after what it mentions.
 func (s *Session) steer(ctx context.Context) []UserMessage {
 	var messages []UserMessage
 	for _, in := range s.options.Steer() {
-		if slices.ContainsFunc(in.Attachments, cannotAttach) {
-			s.notice(fmt.Sprintf("Part of your message is left out: %v.", errAttachment))
-			in.Attachments = slices.DeleteFunc(slices.Clone(in.Attachments), cannotAttach)
+		if slices.ContainsFunc(in.Attachments, message.CannotAttach) {
+			s.out.Notice(fmt.Sprintf("Part of your message is left out: %v.", errAttachment))
+			in.Attachments = slices.DeleteFunc(slices.Clone(in.Attachments), message.CannotAttach)
 		}
 		blocks := in.blocks()
 		if blocks == nil {
@@ -190,11 +183,11 @@ func (s *Session) steer(ctx context.Context) []UserMessage {
 		}
 		s.addToHistory(in.Text)
 		tell := func(text string) { messages = append(messages, injected(message.Reminder(text))) }
-		if err := s.admitPrompt(ctx, in.Text, tell); err != nil {
-			s.notice(fmt.Sprintf("Your message is not sent, since %v", err))
+		if err := s.admitPrompt(ctx, "", in.Text, tell); err != nil {
+			s.out.Notice(fmt.Sprintf("Your message is not sent, since %v", err))
 			continue
 		}
-		s.heard()
+		s.clock.Heard()
 		s.gate.EndLoans()
 		attached := in.quoted()
 		if !in.Literal {
@@ -204,7 +197,7 @@ func (s *Session) steer(ctx context.Context) []UserMessage {
 			messages = append(messages, injected(block))
 		}
 		if err := s.checkID(in.UUID); err != nil {
-			s.notice(fmt.Sprintf("Your message gets another id, since %v.", err))
+			s.out.Notice(fmt.Sprintf("Your message gets another id, since %v.", err))
 			in.UUID = ""
 		}
 		messages = append(messages, UserMessage{UUID: s.takeID(in.UUID), Blocks: blocks})
@@ -220,7 +213,7 @@ func (s *Session) checkID(id string) error {
 	if !isUUID(id) {
 		return fmt.Errorf("the message's id %.80q is not a UUID: give one like %s, or none", id, uuid.NewString())
 	}
-	if s.takenIDs[id] || transcript.Has(s.path, id) {
+	if s.takenIDs[id] || transcript.Has(s.record.Path, id) {
 		return fmt.Errorf("the session has a message with the id %s already: give a new one, or none", id)
 	}
 	return nil

@@ -11,12 +11,12 @@ import (
 func (s *Session) webTools() []tool.Tool {
 	tools := &web.Tools{
 		Policy:     s.gate.Policy,
-		Env:        func() environ.Env { return s.setup.Load().Env },
+		Env:        func() environ.Env { return s.setup.Now().Env },
 		Model:      func() *provider.Model { return s.agent.Models[0] },
-		SmallModel: s.smallModel,
+		SmallModel: s.models.Small,
 		Book:       s.bookWithFee,
-		SearXNG:    func() string { return s.setup.Load().Settings.Text(settings.SearXNG) },
-		Save:       func(extension string, data []byte) (string, error) { return s.saveOutput("w", extension, data) },
+		SearXNG:    func() string { return s.setup.Now().Settings.Text(settings.SearXNG) },
+		Save:       func(extension string, data []byte) (string, error) { return s.record.Save("w", extension, data) },
 	}
 	return []tool.Tool{tools.Fetch(), tools.Search()}
 }

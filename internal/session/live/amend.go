@@ -1,4 +1,4 @@
-package rein
+package live
 
 import (
 	"errors"
@@ -11,8 +11,8 @@ import (
 	"github.com/rein/rein/internal/state/settings"
 )
 
-// amendPermissions carries out an update that comes from a PermissionRequest hook, or with an [Answer].
-func (s *Session) amendPermissions(u PermissionUpdate) error {
+// Amend carries out an update that comes from a PermissionRequest hook, or with the user's answer.
+func (l *Setup) Amend(u event.PermissionUpdate) error {
 	switch u.Type {
 	case "addRules", "replaceRules", "removeRules":
 		if !slices.Contains([]permission.Behavior{permission.Allow, permission.Ask, permission.Deny}, permission.Behavior(u.Behavior)) {
@@ -27,13 +27,17 @@ func (s *Session) amendPermissions(u PermissionUpdate) error {
 		return fmt.Errorf("there is no destination %.40q", u.Destination)
 	}
 	if u.Type == "setMode" {
-		if err := s.SetMode(u.Mode); err != nil || !inFile {
+		mode, err := permission.ParseMode(u.Mode)
+		if err != nil {
+			return err
+		}
+		if err := l.gate.SetMode(mode); err != nil || !inFile {
 			return err
 		}
 	}
 	ofFolders := u.Type == "addDirectories" || u.Type == "removeDirectories"
 	if inFile {
-		loaded := s.setup.Load()
+		loaded := l.Now()
 		_, err := loaded.EditSettings(scope, func(file *settings.Editor) error { return amendFile(file, u) })
 		// What a file may grant only once its folder is trusted holds for the session meanwhile.
 		grants := ofFolders || u.Type != "setMode" && permission.Behavior(u.Behavior) == permission.Allow
@@ -42,9 +46,9 @@ func (s *Session) amendPermissions(u PermissionUpdate) error {
 		}
 	}
 	if ofFolders {
-		return s.amendFolders(u)
+		return l.amendFolders(u)
 	}
-	return s.gate.AmendRules(permission.Behavior(u.Behavior), func(rules []string) []string {
+	return l.gate.AmendRules(permission.Behavior(u.Behavior), func(rules []string) []string {
 		if u.Type == "replaceRules" {
 			return event.RuleTexts(u)
 		}
@@ -52,7 +56,7 @@ func (s *Session) amendPermissions(u PermissionUpdate) error {
 	})
 }
 
-func amendFile(file *settings.Editor, u PermissionUpdate) error {
+func amendFile(file *settings.Editor, u event.PermissionUpdate) error {
 	key, items := settings.Key("permissions."+u.Behavior), event.RuleTexts(u)
 	switch u.Type {
 	case "setMode":
@@ -73,23 +77,23 @@ func amendFile(file *settings.Editor, u PermissionUpdate) error {
 	return nil
 }
 
-func (s *Session) amendFolders(u PermissionUpdate) error {
+func (l *Setup) amendFolders(u event.PermissionUpdate) error {
 	var dirs []string
 	for _, name := range u.Directories {
-		dir, err := s.setup.Load().Folder(name, "the folder")
+		dir, err := l.Now().Folder(name, "the folder")
 		if err != nil {
 			return err
 		}
 		dirs = append(dirs, dir)
 	}
-	amended, adds := *s.amended.Load(), u.Type == "addDirectories"
+	policy, amended, adds := l.gate.Policy(), *l.amended.Load(), u.Type == "addDirectories"
 	for _, dir := range dirs {
-		if !adds && slices.Contains(s.folders(), dir) && !slices.Contains(amended.folders, dir) {
+		if !adds && (dir == policy.WorkDir() || slices.Contains(policy.Added, dir)) && !slices.Contains(amended.folders, dir) {
 			return fmt.Errorf("%s is a working folder by a flag or a settings file, which the session cannot take back", dir)
 		}
 	}
 	amended.folders = amendList(amended.folders, dirs, adds)
-	s.amended.Store(&amended)
+	l.amended.Store(&amended)
 	return nil
 }
 
