@@ -16,49 +16,61 @@ import (
 	"github.com/rein/rein/internal/message"
 	"github.com/rein/rein/internal/provider"
 	"github.com/rein/rein/internal/safety/permission"
+	"github.com/rein/rein/internal/session/crew"
 	"github.com/rein/rein/internal/setup"
 	"github.com/rein/rein/internal/state/transcript"
 )
 
-// openChild returns a subagent's session. It has a conversation, a shell and a
+// agents returns the session as it starts agents.
+func (s *Session) agents() *crew.Caller {
+	return &crew.Caller{Crew: s.crew, ID: s.agentID(), Role: s.role, Workspace: s.workspace, Jobs: &s.jobs, TeamFor: s.team.For, Open: s.openChild,
+		Conversation: func() *transcript.Conversation { return s.conversationOf(s.agent.Asked()) },
+		Model: func(ctx context.Context, d *subagent.Definition, asked string) (*provider.Model, error) {
+			own, _, _ := s.tuned()
+			return s.models.ForAgent(ctx, own[0], d, asked)
+		}}
+}
+
+// openChild opens a subagent's session. It has a conversation, a shell and a
 // gate of its own, and shares all that is costly or that binds it with its caller.
-func (s *Session) openChild(ctx context.Context, a *assignment) (*Session, error) {
-	c := &Session{
-		options: s.childOptions(a.Type == subagent.Fork), crew: s.crew, assignment: a,
-		setup: s.setup, plugins: s.plugins, changes: s.changes, languages: s.languages,
-		catalog: s.catalog, classifier: s.classifier, models: s.models,
+func (s *Session) openChild(ctx context.Context, a *crew.Assignment) (*crew.Child, error) {
+	if s.worker != nil {
+		return nil, errors.New("a teammate in a process of its own starts no agents")
 	}
+	c := &Session{options: s.childOptions(a.Type == subagent.Fork), lead: s.lead, caller: s, assignment: a, clock: s.clock.ForAgent(),
+		setup: s.setup, models: s.models, crew: s.crew, plugins: s.plugins, changes: s.changes, languages: s.languages, classifier: s.classifier}
 	c.open, c.close = context.WithCancel(context.Background())
-	c.record = s.record.ForAgent(transcript.Sidechain(s.crew.lead.record.Path, a.ID), c.out.Notice)
-	models, reasoning, limits := s.tuned()
-	c.agent = &agent.Agent{Inbox: (*inbox)(c), Ledger: s.agent.Ledger, CallIDs: s.agent.CallIDs, Models: models, Limits: limits, Reasoning: reasoning, Repairs: s.agent.Repairs}
-	c.clock = s.clock.ForAgent()
-	c.agent.Permit = c.clock.Permit
-	c.agent.Reasoning.TaskBudget = 0
-	c.agent.Limits.CountsOn, c.agent.Limits.OwnTurns = true, a.definition.MaxTurns
-	c.agent.Reasoning.Effort = cmp.Or(a.Effort, a.definition.Effort, reasoning.Effort)
-	c.workspace = c.newWorkspace(s.workspace.Root)
-	for _, step := range []func(context.Context, *setup.Setup) error{
-		c.inheritModel,
+	c.record = s.record.ForAgent(transcript.Sidechain(s.lead.record.Path, a.ID), c.out.Notice)
+	c.workspace, c.role = c.newWorkspace(s.workspace.Root), s.role.Below(a.Definition, c.policy)
+	c.role.IsTeammate, c.role.IsForHook = a.Team != nil, a.ForHook != nil
+	err := c.take(ctx,
+		c.inheritAgent,
 		c.inheritGate,
 		c.inheritHooks,
 		c.isolate,
 		c.openSkills,
 		c.openBriefing,
 		c.inheritServers,
+		c.openTeam,
 		c.openTools,
 		c.openShaper,
 		c.openSidechain,
 		c.handOver,
 		c.takeSeat,
-	} {
-		if err := step(ctx, s.setup.Now()); err != nil {
-			return nil, errors.Join(err, c.Close())
-		}
+	)
+	if err != nil {
+		return nil, errors.Join(err, c.Close())
 	}
 	c.Notices() // The user has heard them from the session itself.
 	c.publish()
-	return c, nil
+	return &crew.Child{Gate: c.gate, Jobs: &c.jobs, Close: c.Close,
+		Conversation: func() *transcript.Conversation { return c.conversationOf(c.agent.History()) },
+		Work: func(ctx context.Context, relay func(Event)) (last TurnEnded) {
+			for e := range c.stream(ctx, func(ctx context.Context, emit func(Event)) { last = c.work(ctx, emit) }) {
+				relay(e)
+			}
+			return last
+		}}, nil
 }
 
 // childOptions keeps what decides a subagent's tools and context.
@@ -75,9 +87,7 @@ func (s *Session) childOptions(isFork bool) Options {
 func (s *Session) isLead() bool { return s.assignment == nil }
 
 // isDelegate reports whether the session works for another, in that one's process or in its own.
-func (s *Session) isDelegate() bool { return !s.isLead() || s.team.worker != nil }
-
-func (s *Session) isFork() bool { return !s.isLead() && s.assignment.Type == subagent.Fork }
+func (s *Session) isDelegate() bool { return !s.isLead() || s.worker != nil }
 
 func (s *Session) agentID() string {
 	if s.isLead() {
@@ -86,38 +96,32 @@ func (s *Session) agentID() string {
 	return s.assignment.ID
 }
 
-func (s *Session) depth() int {
-	if s.isLead() {
-		return 0
+func (s *Session) inheritAgent(ctx context.Context, _ *setup.Setup) (err error) {
+	a, callers := s.assignment, s.caller.agent
+	models, reasoning, limits := s.caller.tuned()
+	limits.CountsOn, limits.OwnTurns = true, s.role.MaxTurns
+	reasoning.TaskBudget, reasoning.Effort = 0, cmp.Or(a.Effort, s.role.Effort, reasoning.Effort)
+	if a.ForHook != nil {
+		models, reasoning = []*provider.Model{a.ForHook}, provider.Reasoning{Effort: "low"}
+	} else if a.Model != models[0].Name {
+		models[0], err = s.models.Shared(ctx, a.Model)
 	}
-	return s.assignment.Depth
-}
-
-func (s *Session) inheritModel(ctx context.Context, _ *setup.Setup) error {
-	a := s.assignment
-	if a.forHook != nil {
-		s.agent.Models, s.agent.Reasoning = []*provider.Model{a.forHook}, provider.Reasoning{Effort: "low"}
-		return nil
-	}
-	if a.Model == s.agent.Models[0].Name {
-		return nil
-	}
-	model, err := s.models.Shared(ctx, a.Model)
-	s.agent.Models[0] = model
+	s.agent = &agent.Agent{Models: models, Reasoning: reasoning, Limits: limits, Inbox: (*inbox)(s), Permit: s.clock.Permit,
+		Ledger: callers.Ledger, CallIDs: callers.CallIDs, Repairs: callers.Repairs}
 	return err
 }
 
 func (s *Session) inheritGate(context.Context, *setup.Setup) error {
 	a := s.assignment
-	terms := permission.Terms{Name: a.report.Started.Name, ID: a.ID, Mode: permission.Mode(a.definition.Mode), NoGrants: a.definition.Tools != nil, Bubbles: a.team != nil}
+	terms := permission.Terms{Name: a.Report.Started.Name, ID: a.ID, Mode: permission.Mode(a.Definition.Mode), NoGrants: a.Definition.Tools != nil, Bubbles: a.Team != nil}
 	terms.Narrowed, _ = permission.ParseMode(a.Mode)                // The tool has checked it, and none narrows nothing.
-	terms.MemoryDir, _ = s.setup.Now().AgentMemoryDir(a.definition) // The error is told when its prompt is made.
-	s.gate = a.caller.gate.Child(terms)
+	terms.MemoryDir, _ = s.setup.Now().AgentMemoryDir(a.Definition) // The error is told when its prompt is made.
+	s.gate = s.caller.gate.Child(terms)
 	s.agent.Gate = s.gate
 	if mode := s.gate.Policy().Mode; terms.Narrowed != "" && terms.Narrowed != mode {
-		a.report.Notes = append(a.report.Notes, fmt.Sprintf("Its mode is %s, since an agent cannot have more rights than you.", mode))
+		a.Report.Notes = append(a.Report.Notes, fmt.Sprintf("Its mode is %s, since an agent cannot have more rights than you.", mode))
 	}
-	s.sandbox = a.caller.sandbox.Under(s.policy)
+	s.sandbox = s.caller.sandbox.Under(s.policy)
 	if s.workspace.Move(s.gate.Policy().WorkDir()); s.workspace.Contains(a.Dir) {
 		s.workspace.SetDir(a.Dir)
 	}
@@ -125,17 +129,18 @@ func (s *Session) inheritGate(context.Context, *setup.Setup) error {
 }
 
 func (s *Session) inheritHooks(_ context.Context, loaded *setup.Setup) error {
-	a, lead := s.assignment, s.crew.lead
+	a, lead := s.assignment, s.lead
 	host := s.hookHost(loaded)
 	host.Transcript, host.HasUser, host.Amend, host.Emit = lead.record.Path, lead.options.AskUser, s.setup.Amend, s.out.Tell
 	host.Notice = lead.out.Notice
-	if s.isForHook() {
-		s.withoutHooks(host)
+	if s.role.IsForHook {
+		s.hooks = hook.New(host) // It fires none, and may read the transcripts that its event names.
+		s.agent.Hooks, s.gate.Hooks = s.hooks, s.hooks
+		s.gate.AddReadable(lead.record.Path, s.caller.record.Path)
 		return nil
 	}
-	own := extension.Definition{Origin: a.origin(), JSON: a.definition.Hooks}
 	var problems []extension.Problem
-	s.hooks, problems = a.caller.hooks.Child(host, hook.Agent{ID: a.ID, Type: a.Type, Transcript: s.record.Path, Hooks: own})
+	s.hooks, problems = s.caller.hooks.Child(host, hook.Agent{ID: a.ID, Type: a.Type, Transcript: s.record.Path, Hooks: s.role.OwnHooks()})
 	s.agent.Hooks, s.gate.Hooks = s.hooks, s.hooks
 	for _, problem := range problems {
 		lead.out.Notice(problem.Error() + ".")
@@ -143,50 +148,41 @@ func (s *Session) inheritHooks(_ context.Context, loaded *setup.Setup) error {
 	return nil
 }
 
-func (m *member) origin() extension.Origin {
-	return extension.Origin{Scope: m.definition.Scope, Path: m.definition.Path}
-}
-
 // openSidechain gives the agent its system prompt and the conversation so far, and begins or goes on with its transcript.
 func (s *Session) openSidechain(ctx context.Context, loaded *setup.Setup) error {
 	a := s.assignment
-	if a.resumed {
+	if a.Resumed {
 		if err := s.record.ResumeAgent(); err != nil {
 			return err
 		}
 	}
-	if a.conversation != nil {
-		s.record.Conversation = a.conversation
+	if a.Conversation != nil {
+		s.record.Conversation = a.Conversation
 	}
 	env := s.environment(loaded, git.Status{})
 	if env.Dir = s.workspace.Dir(); s.record.Conversation.Prefix == nil {
-		own, err := s.promptOf(a.definition)
+		own, err := s.role.Catalog.Prompt(a.Definition)
 		if err != nil {
 			return err
 		}
 		standing := subagent.Standing
-		if s.isForHook() {
+		if s.role.IsForHook {
 			standing = subagent.Care
 		}
-		_, memory := s.agentMemory(a.definition)
+		_, memory := s.role.Catalog.Memory(a.Definition)
 		system := slices.DeleteFunc([]string{own, standing, memory, env.Describe()}, func(part string) bool { return strings.TrimSpace(part) == "" })
 		s.record.Conversation.Prefix, s.record.Conversation.Altered = &transcript.Prefix{System: system}, true
 	}
 	if err := s.openTranscript(ctx, env); err != nil {
 		return err
 	}
-	if s.isFork() && !a.resumed {
-		s.reminders = append(s.reminders, message.Reminder(subagent.ForkStanding))
-		if dir := s.workspace.Dir(); dir != a.caller.workspace.Dir() {
-			s.reminders = append(s.reminders, message.Reminder("Your working folder is "+dir+". Work there, whatever paths came before."))
+	if s.role.IsFork() && !a.Resumed {
+		s.remind(message.Reminder(subagent.ForkStanding))
+		if dir := s.workspace.Dir(); dir != s.caller.workspace.Dir() {
+			s.remind(message.Reminder("Your working folder is " + dir + ". Work there, whatever paths came before."))
 		}
 	}
 	return nil
-}
-
-// copyOfConversation returns what a fork starts from: all that the request held which led to the call.
-func (s *Session) copyOfConversation() *transcript.Conversation {
-	return s.conversationOf(s.agent.Asked())
 }
 
 func (s *Session) conversationOf(history []*message.Message) *transcript.Conversation {

@@ -16,7 +16,7 @@ import (
 // so far. It reports false if none runs, or if background tasks are turned off.
 // It may be called from any goroutine, and never waits.
 func (s *Session) Background() bool {
-	movedAgents := s.mayBackground() && s.crew.detach(s)
+	movedAgents := s.crew.Detach()
 	return s.shell.Background() || movedAgents
 }
 
@@ -24,13 +24,13 @@ func (s *Session) Background() bool {
 // it has ended. The model is told with its next request. It may be called from any goroutine.
 func (s *Session) StopJob(id string) error {
 	if !s.jobs.Stop(id) {
-		if s.crew.stop(id) { // Its caller hears of that in its report.
+		if s.crew.Stop(id) { // Its caller hears of that in its report.
 			return nil
 		}
 		return fmt.Errorf("no running job has the id %.80q", id)
 	}
 	s.soon(func(*Status) {}, func() {
-		s.reminders = append(s.reminders, message.Reminder("The user has stopped the background job "+id+"."))
+		s.remind(message.Reminder("The user has stopped the background job " + id + "."))
 	})
 	return nil
 }
@@ -54,11 +54,11 @@ func (s *Session) Woken() <-chan struct{} {
 func (s *Session) Settle(ctx context.Context) iter.Seq[Event] {
 	return s.stream(ctx, func(ctx context.Context, emit func(Event)) {
 		s.awaitStart(ctx, emit)
-		if !s.isTeammate() { // These turns still answer the last prompt, and could otherwise renew its limit for ever.
+		if !s.role.IsTeammate { // These turns still answer the last prompt, and could otherwise renew its limit for ever.
 			s.tune(func() { s.agent.Limits.CountsOn = true })
 			defer s.tune(func() { s.agent.Limits.CountsOn = false })
 		}
-		for (s.begun || s.isTeammate() && !s.options.Hosted) && s.awaitJob(ctx, emit) {
+		for (s.begun || s.role.IsTeammate && !s.options.Hosted) && s.awaitJob(ctx, emit) {
 			if ended := s.runTurn(ctx, emit, Input{}); ended.Err != nil {
 				break
 			}
@@ -67,7 +67,9 @@ func (s *Session) Settle(ctx context.Context) iter.Seq[Event] {
 		for _, j := range slices.DeleteFunc(s.jobs.StopAll(), isTeammates) {
 			emit(Notice{Text: fmt.Sprintf("Stopped the background job %s, which was still running: %s", j.ID, j.Description)})
 		}
-		s.tellOfOpenTasks(emit)
+		if s.begun {
+			s.team.TellOfOpenTasks(emit)
+		}
 		for _, e := range s.jobs.Drain() {
 			if _, forModel := e.(UserMessage); !forModel {
 				emit(e)
@@ -84,7 +86,7 @@ func (s *Session) awaitJob(ctx context.Context, emit func(Event)) bool {
 	defer s.out.Divert(nil)
 	grace := time.After(s.serverGrace)
 	for told := false; ; told = true {
-		teamWorks, teamChanged := s.teamPending()
+		teamWorks, teamChanged := s.team.Pending()
 		jobs, hasMessage, changed := s.jobs.Status()
 		if jobs = slices.DeleteFunc(jobs, isTeammates); hasMessage || len(jobs) == 0 && !teamWorks {
 			return hasMessage

@@ -43,7 +43,7 @@ func (s *Session) openBriefing(_ context.Context, loaded *setup.Setup) error {
 	config.NoMemoryAccount = s.isLean()
 	if s.isDelegate() { // The user's notes are the main conversation's to keep.
 		config.MemoryDir, config.Loaded = "", nil
-		if s.definition().NoInstructions {
+		if s.role.NoInstructions {
 			config.SkipUser, config.SkipProject, config.SkipLocal, config.AddedDirs = true, true, true, nil
 		}
 	}
@@ -152,8 +152,8 @@ func (s *Session) reannounce(history []*message.Message) []Block {
 		facts = append(facts, "The shell's current folder is "+dir+".")
 	}
 	s.reminders = nil // Any that still wait are among the blocks below.
-	blocks := slices.Concat(s.missingEnvironment(history), s.briefing.Opening(history), s.reannounceSkills(history), s.servers.Offer.Announce(history), s.place.Reminders())
-	if m := s.membership(); m != nil {
+	blocks := slices.Concat(s.missingEnvironment(history), s.briefing.Opening(history), s.skills.Reannounce(history), s.servers.Offer.Announce(history), s.place.Reminders())
+	if m := s.team.Member(); m != nil {
 		blocks = append(blocks, m.Standing())
 	}
 	if facts != nil {

@@ -11,7 +11,6 @@ import (
 	"github.com/rein/rein/internal/event"
 	"github.com/rein/rein/internal/extension/hook"
 	"github.com/rein/rein/internal/setup"
-	"github.com/rein/rein/internal/state/tasks"
 )
 
 // A Hook is a function that runs at an event, beside the hooks of the settings.
@@ -32,14 +31,18 @@ type Hook struct {
 
 func (s *Session) openHooks(_ context.Context, loaded *setup.Setup) error {
 	host := s.hookHost(loaded)
-	if s.team.worker != nil {
-		host.Refer = s.referEvent
+	if s.worker != nil {
+		host.Refer = s.worker.ReferEvent
 	}
 	s.hooks = hook.New(host)
 	s.onClose(s.hooks.Close)
 	s.agent.Hooks, s.gate.Hooks = s.hooks, s.hooks
 	s.hooks.Configure(loaded.Hooks(s.plugins))
-	s.addRoleHooks()
+	if s.role.Hooks != nil {
+		for _, problem := range s.hooks.Add(s.role.OwnHooks(), "") {
+			s.out.Notice(problem.Error() + ".")
+		}
+	}
 	for _, h := range s.options.Hooks {
 		if err := s.hooks.AddCallback(h.Event, h.Matcher, h.Timeout, h.Required, h.Run); err != nil {
 			return err
@@ -55,7 +58,7 @@ func (s *Session) hookHost(loaded *setup.Setup) hook.Host {
 		Refresh: func(ctx context.Context) { s.gate.Refresh(ctx, s.out.Tell) },
 		Amend:   s.setup.Amend,
 		Crons:   func() []map[string]any { return s.clock.ForHooks() },
-		Model:   s.models.ForHook, Investigate: s.investigate, MainAgent: s.role.Name,
+		Model:   s.models.ForHook, Investigate: func(ctx context.Context, i hook.Inquiry) (string, error) { return s.agents().Investigate(ctx, i) }, MainAgent: s.role.MainAgent(),
 		Book: s.bookSideRequest,
 		Save: func(text string) (string, error) { return s.record.Save("h", ".txt", []byte(text)) },
 		Emit: s.life.Holding(s.out.Tell), Notice: s.out.Notice,
@@ -140,18 +143,6 @@ func (s *Session) admitPrompt(ctx context.Context, source, prompt string, tell f
 		tell(outcome.Context)
 	}
 	return err
-}
-
-// admitTask fires TaskCreated or TaskCompleted.
-func (s *Session) admitTask(ctx context.Context, task *tasks.Task, completed bool) error {
-	e := hook.Event{Name: "TaskCreated", Fields: s.withTeam(map[string]any{"task_id": task.ID, "task_subject": task.Subject, "task_description": task.Description})}
-	if completed {
-		e.Name = "TaskCompleted"
-	}
-	if why := s.hooks.Fire(ctx, e).Objection(); why != "" {
-		return fmt.Errorf("a %s hook objects to %.200q: %s", e.Name, task.Subject, why)
-	}
-	return nil
 }
 
 // afterCompaction fires PostCompact and SessionStart, and returns what they have for the model.

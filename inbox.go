@@ -13,63 +13,73 @@ import (
 // told. The system prompt is frozen, so whatever changes is appended here.
 type inbox Session
 
-// Drain is called by the running turn, before each request.
-func (in *inbox) Drain() []Event {
-	(*Session)(in).catchUp()
-	in.window.Store(int64(in.agent.Shaper.Window(in.agent.Models[0])))
-	(*Session)(in).tune(func() { in.agent.Limits.BudgetUSD = in.crew.lead.published.budget() })
-	var events []Event
-	for _, reminder := range in.takeReminders() {
-		events = append(events, injected(reminder))
-	}
-	events = append(events, (*Session)(in).serverNews()...)
-	events = append(events, in.jobs.Drain()...)
-	if in.prompt != nil {
-		events = append(events, UserMessage{UUID: in.promptID, Blocks: in.prompt})
-	}
-	if in.expansion != nil {
-		events = append(events, UserMessage{Blocks: in.expansion, Injected: true})
-	}
-	in.prompt, in.expansion = nil, nil
-	return events
-}
-
-func (in *inbox) takeReminders() []Block {
-	var style, diagnostics []Block
-	s := (*Session)(in)
-	if !s.isDelegate() {
-		style = s.styleChange()
-	}
-	if s.isLead() {
-		diagnostics = s.languages.Drain()
-	}
-	reminders := slices.Concat(in.reminders, in.skills.Drain(), style, in.briefing.Drain(), diagnostics, in.hooks.Drain(), s.teamNews())
-	if text := in.modeChange(); text != "" {
-		reminders = append(reminders, message.Reminder(text))
-	}
-	if in.reminders = nil; in.record.Writer != nil {
-		in.record.Writer.SetMode(string(in.toldMode)) // A resume goes by what the model has heard.
-	}
-	return reminders
-}
-
 func injected(block Block) UserMessage { return UserMessage{Blocks: []Block{block}, Injected: true} }
-
-func (in *inbox) modeChange() string {
-	policy, told := in.gate.Policy(), in.toldMode
-	switch in.toldMode = policy.Mode; {
-	case policy.Mode == told:
-	case policy.Mode == permission.Plan:
-		return (*Session)(in).planInstructions()
-	case told == permission.Plan:
-		return "Plan mode is off: you may make changes."
-	}
-	return ""
-}
 
 func (s *Session) planInstructions() string {
 	if !s.isLead() {
 		return subagent.Planning
 	}
 	return plan.Instructions(s.gate.Policy().PlanFile, s.gate.HasUser || s.options.PermissionTool != "")
+}
+
+// Drain is called by the running turn, before each request.
+func (in *inbox) Drain() []Event {
+	s := (*Session)(in)
+	s.catchUp()
+	s.window.Store(int64(s.agent.Shaper.Window(s.agent.Models[0])))
+	s.tune(func() { s.agent.Limits.BudgetUSD = s.lead.published.budget() })
+	var events []Event
+	for _, reminder := range s.takeReminders() {
+		events = append(events, injected(reminder))
+	}
+	events = append(events, s.serverNews()...)
+	events = append(events, s.jobs.Drain()...)
+	if s.prompt != nil {
+		events = append(events, UserMessage{UUID: s.promptID, Blocks: s.prompt})
+	}
+	if s.expansion != nil {
+		events = append(events, UserMessage{Blocks: s.expansion, Injected: true})
+	}
+	s.prompt, s.expansion = nil, nil
+	return events
+}
+
+// remind adds to what goes before the model's next request. It is called with the turn held.
+func (s *Session) remind(blocks ...Block) { s.reminders = append(s.reminders, blocks...) }
+
+// sayReminders puts all that waits into the conversation, ahead of a message that no request follows at once.
+func (s *Session) sayReminders(emit func(Event), more ...Block) {
+	for _, reminder := range append(s.takeReminders(), more...) {
+		s.agent.Say(injected(reminder), emit)
+	}
+}
+
+func (s *Session) takeReminders() []Block {
+	var style, diagnostics, fromLead []Block
+	if !s.isDelegate() {
+		style = s.skills.Style.Change()
+	}
+	if s.isLead() {
+		diagnostics = s.languages.Drain()
+	}
+	if s.worker != nil {
+		fromLead = s.worker.Follow()
+	}
+	reminders := slices.Concat(s.reminders, s.skills.Drain(), style, s.briefing.Drain(), diagnostics, s.hooks.Drain(), fromLead, s.team.Drain(), s.modeChange())
+	if s.reminders = nil; s.record.Writer != nil {
+		s.record.Writer.SetMode(string(s.toldMode)) // A resume goes by what the model has heard.
+	}
+	return reminders
+}
+
+func (s *Session) modeChange() []Block {
+	policy, told := s.gate.Policy(), s.toldMode
+	switch s.toldMode = policy.Mode; {
+	case policy.Mode == told:
+	case policy.Mode == permission.Plan:
+		return []Block{message.Reminder(s.planInstructions())}
+	case told == permission.Plan:
+		return []Block{message.Reminder("Plan mode is off: you may make changes.")}
+	}
+	return nil
 }

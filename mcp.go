@@ -30,7 +30,7 @@ func (s *Session) settleTools(ctx context.Context) {
 	if s.servers.Hub.IsEmpty() {
 		return
 	}
-	if s.servers.Settle(ctx, s.builtIn.canSearch); ctx.Err() == nil {
+	if s.servers.Settle(ctx, s.builtIn.CanSearch); ctx.Err() == nil {
 		s.followServers(ctx)
 	}
 }
@@ -40,12 +40,12 @@ func (s *Session) followServers(ctx context.Context) {
 	const upFrontTokens, windowShare = 3000, 20
 	wasSettled, before := s.servers.Offer.IsSettled(), s.agent.Tools
 	loaded, _ := message.LoadedTools(s.agent.History())
-	terms := mcp.Terms{CanDefer: s.builtIn.canSearch, Loaded: loaded, UpFrontTokens: min(upFrontTokens, s.agent.Shaper.Window(s.agent.Models[0])/windowShare)}
+	terms := mcp.Terms{CanDefer: s.builtIn.CanSearch, Loaded: loaded, UpFrontTokens: min(upFrontTokens, s.agent.Shaper.Window(s.agent.Models[0])/windowShare)}
 	if s.isLead() {
 		s.servers.Hub.SetFolders(s.folders())
 	}
-	if s.selectsTools() {
-		terms.Admits = func(name string) bool { return s.admits(tool.Tool{Name: name}) }
+	if s.role.SelectsTools() {
+		terms.Admits = func(name string) bool { return s.role.MayUse(tool.Tool{Name: name}) }
 	}
 	if !s.servers.Offer.Update(ctx, terms) {
 		return
@@ -66,7 +66,7 @@ func (s *Session) serverNews() (events []Event) {
 	for _, text := range s.servers.Hub.Notices() {
 		events = append(events, Notice{Text: text})
 	}
-	if s.team.coordinates { // It has none of their tools.
+	if s.team.Coordinates { // It has none of their tools.
 		return events
 	}
 	for _, reminder := range s.servers.Offer.Announce(s.agent.History()) {
@@ -82,16 +82,15 @@ func (s *Session) openServers(context.Context, *setup.Setup) (err error) {
 	}
 	s.onClose(s.servers.Close)
 	s.hooks.CallMCP, s.hooks.OwnerMCP = s.servers.Hub.Call, s.servers.Hub.Owner
-	s.commandSources = append(s.commandSources, s.serverPrompts)
 	return nil
 }
 
 // inheritServers shares the session's MCP servers, and starts those that only this agent has.
 func (s *Session) inheritServers(ctx context.Context, _ *setup.Setup) error {
 	a := s.assignment
-	s.servers = a.caller.servers.ForAgent(s.serversHost(), s.isFork())
+	s.servers = s.caller.servers.ForAgent(s.serversHost(), s.role.IsFork())
 	s.onClose(s.servers.Close)
-	return s.servers.Equip(ctx, a.definition, a.caller.passesOn, s.crew.lead.out.Notice)
+	return s.servers.Equip(ctx, a.Definition, s.caller.role.PassesOn, s.lead.out.Notice)
 }
 
 func (s *Session) serversHost() servers.Host {

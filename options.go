@@ -13,6 +13,7 @@ import (
 	"github.com/google/uuid"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"github.com/rein/rein/internal/session/extra"
 	"github.com/rein/rein/internal/setup"
 )
 
@@ -205,7 +206,12 @@ type Options struct {
 	NoTranscript bool
 	// Logger, unless nil, gets a record at the debug level for each step of a turn.
 	Logger *slog.Logger
+
+	extraOptions
 }
+
+// extraOptions are those that only rein's own commands can set.
+type extraOptions = extra.Slot
 
 // Buffers are the files as an editor holds them, saved or not. Paths are absolute,
 // with their links resolved. Both methods may be called from any goroutine, must
@@ -249,7 +255,7 @@ func (o *Options) validate() error {
 	case o.SessionID != "" && !isUUID(o.SessionID):
 		return fmt.Errorf("--session-id %.80q is not a UUID: give one like %s", o.SessionID, uuid.NewString())
 	}
-	return errors.Join(o.validateTeam(), o.CustomModel.validate(o.FallbackModels))
+	return errors.Join(o.teamChoice().Validate(), o.CustomModel.validate(o.FallbackModels))
 }
 
 func (o *Options) flags() setup.Flags {

@@ -8,7 +8,6 @@ import (
 	"io/fs"
 	"path/filepath"
 
-	"github.com/rein/rein/internal/extension/mcp/serve"
 	"github.com/rein/rein/internal/message"
 	"github.com/rein/rein/internal/provider"
 	"github.com/rein/rein/internal/safety/classifier"
@@ -27,14 +26,11 @@ func (s *Session) openGate(_ context.Context, loaded *setup.Setup) (err error) {
 		around.Approve = func(ctx context.Context, q Question) Answer { return s.servers.AskTool(ctx, q) }
 	}
 	s.gate, err = s.setup.OpenGate(live.Terms{
-		Mode: permission.Mode(s.role.Mode), PlanFile: planFile, MemoryDir: cmp.Or(s.role.memoryDir, loaded.MemoryDir()),
+		Mode: permission.Mode(s.role.Mode), PlanFile: planFile, MemoryDir: cmp.Or(s.role.MemoryDir, loaded.MemoryDir()),
 		Readable: []string{s.record.OutputDir, s.record.EarlierOutputDir},
 		Admit:    func(ctx context.Context, changed []settings.File) error { return s.hooks.AdmitSettings(ctx, changed) },
 		Changed:  func(now *setup.Setup) { s.hooks.Configure(now.Hooks(s.plugins)) },
 	}, around)
-	if err == nil && s.team.worker != nil {
-		s.gate.Refer = s.referCall
-	}
 	s.agent.Gate = s.gate
 	return err
 }
@@ -46,7 +42,7 @@ func (s *Session) policy() *permission.Policy { return s.gate.Policy() }
 // session may come to auto later.
 func (s *Session) openClassifier(ctx context.Context, loaded *setup.Setup) error {
 	model, follow := s.agent.Models[0], s.mainModel
-	if name := loaded.Settings.Text(settings.AutoModel); name != "" && serve.Asked(ctx) == nil {
+	if name := loaded.Settings.Text(settings.AutoModel); name != "" {
 		var err error
 		if model, err = s.models.Connect(ctx, name); err != nil {
 			return fmt.Errorf("%s: %w", settings.AutoModel, err)

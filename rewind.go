@@ -96,7 +96,7 @@ func (s *Session) tellOfStopped(jobs []job.Job) {
 	for _, m := range s.agent.History() {
 		for _, b := range m.Blocks {
 			if i := slices.IndexFunc(jobs, func(j job.Job) bool { return j.CallID == b.CallID }); b.Kind == message.KindCall && i >= 0 {
-				s.reminders = append(s.reminders, message.Reminder("A rewind has stopped the background job "+jobs[i].ID+"."))
+				s.remind(message.Reminder("A rewind has stopped the background job " + jobs[i].ID + "."))
 			}
 		}
 	}

@@ -10,8 +10,8 @@ import (
 
 // askHost asks the user about a host that no list names. Between turns nobody can be asked.
 func (s *Session) askHost(ctx context.Context, host string) (allowed bool) {
-	if w := s.team.worker; w != nil {
-		return w.askHost(ctx, host)
+	if s.worker != nil {
+		return s.worker.AskHost(ctx, host)
 	}
 	emit := s.out.Turn()
 	return emit != nil && s.gate.AskHost(ctx, host, emit).Behavior == permission.Allow

@@ -62,7 +62,7 @@ func (s *Session) takeUpDue(ctx context.Context, emit func(Event)) *TurnEnded {
 	}
 	if s.gate.EndLoans(); run.IsTick {
 		emit(Notice{Text: "Proactive tick."})
-		s.reminders = append(s.reminders, s.clock.Tick(run, s.agent.History())...)
+		s.remind(s.clock.Tick(run, s.agent.History())...)
 		return nil
 	}
 	e := run.Entry
@@ -79,15 +79,15 @@ func (s *Session) takeUpDue(ctx context.Context, emit func(Event)) *TurnEnded {
 	}
 	ended := s.expandCommand(ctx, emit, Input{Text: e.Prompt})
 	if ended == nil && s.expansion == nil {
-		s.reminders = append(s.reminders, s.mentioned(ctx, e.Prompt)...)
+		s.remind(s.mentioned(ctx, e.Prompt)...)
 	}
 	return ended
 }
 
 func (s *Session) openClock(context.Context, *setup.Setup) (err error) {
 	s.clock, err = unattended.Open(unattended.Host{Setup: s.setup.Now, Record: s.record, Gate: s.gate, Jobs: &s.jobs, Out: &s.out, Life: s.open,
-		CacheLife: func() time.Duration { return s.mainModel().CacheLife }, TeamWorks: s.awaitsTeammates,
-		Proactive: s.options.Proactive, HasGivenID: s.options.SessionID != "", IsTeammate: s.isTeammate()})
+		CacheLife: func() time.Duration { return s.mainModel().CacheLife }, TeamWorks: s.team.Awaited,
+		Proactive: s.options.Proactive, HasGivenID: s.options.SessionID != "", IsTeammate: s.role.IsTeammate})
 	if err == nil {
 		s.agent.Permit, s.cleanups = s.clock.Permit, append(s.cleanups, s.clock.Close)
 	}

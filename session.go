@@ -13,17 +13,22 @@ import (
 	"github.com/rein/rein/internal/core/changes"
 	"github.com/rein/rein/internal/extension"
 	"github.com/rein/rein/internal/extension/hook"
-	"github.com/rein/rein/internal/extension/plugin"
-	"github.com/rein/rein/internal/extension/skill"
 	"github.com/rein/rein/internal/safety/classifier"
 	"github.com/rein/rein/internal/safety/permission"
+	"github.com/rein/rein/internal/session/command"
 	"github.com/rein/rein/internal/session/confine"
+	"github.com/rein/rein/internal/session/crew"
 	"github.com/rein/rein/internal/session/isolation"
 	"github.com/rein/rein/internal/session/live"
+	"github.com/rein/rein/internal/session/mate"
 	"github.com/rein/rein/internal/session/models"
 	"github.com/rein/rein/internal/session/outbox"
 	"github.com/rein/rein/internal/session/record"
+	"github.com/rein/rein/internal/session/roles"
 	"github.com/rein/rein/internal/session/servers"
+	"github.com/rein/rein/internal/session/skills"
+	"github.com/rein/rein/internal/session/teams"
+	"github.com/rein/rein/internal/session/toolset"
 	"github.com/rein/rein/internal/session/unattended"
 	"github.com/rein/rein/internal/state/tasks"
 	"github.com/rein/rein/internal/state/transcript"
@@ -38,41 +43,42 @@ import (
 // turns run one after another.
 type Session struct {
 	options Options
-	record  *record.Record
-	// setup, models and crew are shared with subagents. assignment is nil unless the session is one.
-	setup      *live.Setup
-	models     *models.Source
-	crew       *crew
-	assignment *assignment
+	// lead is the user's own session, which may be this one. caller and assignment are nil unless it is a subagent.
+	lead, caller *Session
+	assignment   *crew.Assignment
+	// A teammate in a process of its own has a process on the lead's side, and a worker on the other.
+	process *mate.Process
+	worker  *mate.Worker
 
+	// These parts are shared with subagents. The plugins are those that were enabled when the session opened.
+	setup     *live.Setup
+	plugins   []*extension.Plugin
+	models    *models.Source
+	crew      *crew.Crew
+	changes   *changes.Tracker
+	languages command.Languages
+
+	// These are its own. A subagent has no commands.
 	agent     *agent.Agent
+	role      *roles.Role
+	record    *record.Record
 	gate      *permission.Gate
 	sandbox   *confine.Sandbox
 	workspace *tool.Workspace
 	place     *isolation.Place
+	briefing  *briefing.Briefing
+	hooks     *hook.Runner
+	life      hook.Lifecycle
+	skills    *skills.Kit
+	servers   *servers.Set
+	commands  *command.Session
+	team      teams.Part
+	clock     *unattended.Clock
+	jobs      job.Registry
+	builtIn   toolset.Set
 	files     *file.Tools
 	shell     *shell.Shell
 	tasks     *tasks.Store
-	jobs      job.Registry
-	changes   *changes.Tracker
-	briefing  *briefing.Briefing
-	languages languages
-	hooks     *hook.Runner
-	life      hook.Lifecycle
-	skills    *skill.Library
-	role      mainRole
-	catalog   *catalog
-	team      teaming
-	clock     *unattended.Clock
-	// commandSources are set while the session opens. Each is called from any
-	// goroutine, as often as a key is pressed, and must not wait.
-	commandSources []func() []addedCommand
-	servers        *servers.Set
-	builtIn        builtIn
-	// plugins are those that were enabled when the session opened.
-	plugins []*extension.Plugin
-	// pluginSet holds the others too, and why they were not.
-	pluginSet *plugin.Set
 	// classifier is made anew from its config whenever the conversation is replaced.
 	classifier       *classifier.Classifier
 	classifierConfig classifier.Config
@@ -101,7 +107,6 @@ type Session struct {
 	// promptID is the caller's own for the prompt, or "". takenIDs are those that callers have used.
 	promptID string
 	takenIDs map[string]bool
-	style    styling
 	// expansion is what the prompt stands for, if it is an added command.
 	expansion []Block
 	// prefix is what the session's requests start with.
@@ -132,7 +137,7 @@ func (s *Session) Close() (err error) {
 		defer s.turn.Unlock()
 		s.catchUp()
 		s.jobs.StopAll()
-		s.leaveTeam()
+		s.team.Leave()
 		err = s.record.Finish()
 		for _, cleanup := range slices.Backward(s.cleanups) {
 			err = errors.Join(err, cleanup())

@@ -33,9 +33,7 @@ func (s *Session) Shell(ctx context.Context, command string) iter.Seq[Event] {
 		s.announce(emit)
 		s.awaitStart(ctx, emit)
 		began := time.Now()
-		for _, reminder := range (*inbox)(s).takeReminders() {
-			s.agent.Say(injected(reminder), emit)
-		}
+		s.sayReminders(emit)
 		s.agent.Say(UserMessage{Blocks: []Block{transcript.ShellInput(command)}}, emit)
 		output, err := s.shell.RunForUser(ctx, command)
 		s.hooks.LookAround(ctx)

@@ -5,11 +5,11 @@ import (
 	"math"
 	"slices"
 	"sync"
-	"time"
 
 	"github.com/rein/rein/internal/core/compact"
 	"github.com/rein/rein/internal/provider"
 	"github.com/rein/rein/internal/safety/permission"
+	"github.com/rein/rein/internal/session/crew"
 	"github.com/rein/rein/internal/state/memory"
 	"github.com/rein/rein/internal/state/tasks"
 )
@@ -66,19 +66,16 @@ type Task struct{ Subject, ActiveForm, Status string }
 type Job struct{ ID, Description, OutputFile string }
 
 // An AgentStatus is how a subagent's work stands. Its figures count from its [AgentStarted].
-type AgentStatus struct {
-	// These are as in its [AgentStarted].
-	ID, CallID, Type, Name, Description, Model, Color, Transcript string
-	Background                                                    bool
-	Started                                                       time.Time
-	// Step is its latest call, such as "Read main.go", or "idle" for a teammate that waits. Calls counts them.
-	Step    string
-	Calls   int
-	Usage   Usage
-	CostUSD float64
-	// Teammate is true of a member of a team, which stays when its work is done, and need not report.
-	Teammate bool
-}
+//
+//	ID, CallID, Type, Name, Description, Model, Color, Transcript string // as in that event
+//	Background bool
+//	Started    time.Time
+//	Step       string // its latest call, such as "Read main.go", or "idle" for a teammate that waits
+//	Calls      int
+//	Usage      Usage
+//	CostUSD    float64
+//	Teammate   bool // it is a member of a team, which stays when its work is done, and need not report
+type AgentStatus = crew.Status
 
 // published holds the part of a status that only the turn could find out.
 type published struct {
@@ -116,7 +113,7 @@ func (s *Session) Status() Status {
 	s.published.mu.Lock()
 	status, shared := s.published.status, s.published.teamTasks
 	s.published.mu.Unlock()
-	if s.membership() == nil {
+	if s.team.Member() == nil {
 		shared = nil
 	}
 	status.Tasks = slices.Concat(status.Tasks, shared)
@@ -131,7 +128,7 @@ func (s *Session) Status() Status {
 	for _, spend := range s.agent.Ledger.Spend() {
 		status.CostUSD, status.Usage = status.CostUSD+spend.CostUSD, status.Usage.Plus(spend.Usage)
 	}
-	status.Agents = s.crew.statuses()
+	status.Agents = s.crew.Statuses()
 	timed := s.clock.State()
 	status.Schedules, status.Proactive, status.Paused = s.schedules(timed.Entries), timed.Proactive, timed.Paused
 	jobs, _, _ := s.jobs.Status()
@@ -158,7 +155,7 @@ func (s *Session) publish() {
 	}
 	p.status.Model, p.status.Priced, p.status.Effort = model.Name, model.Price != nil, s.agent.Reasoning.Effort
 	p.status.ContextTokens, p.status.Window, p.status.Sandboxed = size, s.agent.Shaper.Window(model), sandboxed
-	p.status.KeySource, p.status.OutputStyle = model.KeySource, s.style.Name
+	p.status.KeySource, p.status.OutputStyle = model.KeySource, s.skills.Style.Name
 	if s.record.Writer != nil {
 		p.status.Name, p.status.Transcript = s.record.Writer.Name(), s.record.Path
 	}

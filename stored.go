@@ -3,8 +3,6 @@ package rein
 import (
 	"cmp"
 	"context"
-	"crypto/sha256"
-	"fmt"
 	"slices"
 	"strings"
 
@@ -15,6 +13,7 @@ import (
 	"github.com/rein/rein/internal/safety/effect"
 	"github.com/rein/rein/internal/safety/permission"
 	"github.com/rein/rein/internal/session/record"
+	"github.com/rein/rein/internal/session/toolset"
 	"github.com/rein/rein/internal/setup"
 	"github.com/rein/rein/internal/state/checkpoint"
 	"github.com/rein/rein/internal/state/settings"
@@ -29,9 +28,9 @@ var ErrNoSession = setup.ErrNoSession
 func (s *Session) openingPrefix(env prompt.Environment) *transcript.Prefix {
 	options := &s.options
 	old := cmp.Or(s.record.Conversation.Prefix, &transcript.Prefix{})
-	prefix := &transcript.Prefix{System: old.System, Tools: s.hashTools(),
+	prefix := &transcript.Prefix{System: old.System, Tools: toolset.Hash(s.agent.Tools),
 		Replacement: cmp.Or(options.SystemPrompt, old.Replacement), Addition: cmp.Or(options.AppendSystemPrompt, old.Addition)}
-	if prefix.Agent = s.role.Name; prefix.Agent != old.Agent {
+	if prefix.Agent = s.role.MainAgent(); prefix.Agent != old.Agent {
 		prefix.Replacement = options.SystemPrompt
 	}
 	if !s.servers.Hub.IsEmpty() {
@@ -39,7 +38,7 @@ func (s *Session) openingPrefix(env prompt.Environment) *transcript.Prefix {
 	}
 	sameReplacement := prefix.Replacement == old.Replacement || old.Replacement != nil && prefix.Replacement != nil && *prefix.Replacement == *old.Replacement
 	if s.record.Conversation.Prefix == nil || !sameReplacement || prefix.Addition != old.Addition || prefix.Agent != old.Agent {
-		prefix.System = s.role.systemPrompt(env, prefix.Replacement, prefix.Addition)
+		prefix.System = s.role.System(env, prefix.Replacement, prefix.Addition)
 	}
 	return prefix
 }
@@ -53,19 +52,11 @@ func (s *Session) missingEnvironment(history []*message.Message) []Block {
 	return []Block{message.Reminder(s.apart)}
 }
 
-func (s *Session) hashTools() string {
-	hash := sha256.New()
-	for _, spec := range s.agent.Tools.Specs() {
-		fmt.Fprintf(hash, "%s\x00%s\x00%s\x00", spec.Name, spec.Description, spec.Schema)
-	}
-	return fmt.Sprintf("%.12x", hash.Sum(nil))
-}
-
 // freezeTools completes the prefix of a session with MCP servers, before its first request.
 func (s *Session) freezeTools(loaded []string) {
 	names, prefix := s.agent.Tools.Names(), *s.prefix
 	isLost := func(name string) bool { return !slices.Contains(names, name) }
-	if prefix.Tools = s.hashTools(); prefix.Tools != s.prefix.Tools || slices.ContainsFunc(loaded, isLost) {
+	if prefix.Tools = toolset.Hash(s.agent.Tools); prefix.Tools != s.prefix.Tools || slices.ContainsFunc(loaded, isLost) {
 		s.changePrefix(&prefix, "the tools differ from the stored session's")
 	}
 }
@@ -89,10 +80,11 @@ func (s *Session) adopt(conversation *transcript.Conversation) {
 	s.agent.Shaper.Freed = conversation.Freed
 	s.toldMode, s.reminders = permission.Mode(conversation.Mode), s.briefing.Opening(conversation.Messages)
 	s.reminders = slices.Concat(s.missingEnvironment(conversation.Messages), s.reminders, s.setup.Reminders(), s.place.Reminders())
-	s.reminders, s.style.told = append(s.reminders, s.skills.Adopt(conversation.Messages)...), false
+	s.remind(s.skills.Adopt(conversation.Messages)...)
+	s.skills.Style.Untell()
 	s.gate.EndLoans()
 	if s.servers.Hub.IsEmpty() { // No request will be checked for news of servers, but the history may tell of some.
-		s.reminders = append(s.reminders, s.servers.Offer.Announce(conversation.Messages)...)
+		s.remind(s.servers.Offer.Announce(conversation.Messages)...)
 	}
 	s.recallFiles(conversation)
 	if s.isLead() {
@@ -144,9 +136,6 @@ func (s *Session) openCheckpoints(_ context.Context, loaded *setup.Setup) error 
 	s.changes = &changes.Tracker{Root: loaded.Root, Session: s.open,
 		Writes: func(e effect.Effect) []string { return s.gate.Policy().Writes(e) },
 		Notice: s.out.Notice}
-	if w := s.team.worker; w != nil {
-		s.changes.Elsewhere = w.watched
-	}
 	if !s.options.NoTranscript && (loaded.Settings.Bool(settings.Checkpoints, true) || loaded.Env.IsSet("CLAUDE_CODE_ENABLE_SDK_FILE_CHECKPOINTING")) {
 		s.changes.Store = s.checkpoints(s.record.ID)
 		s.cleanups = append(s.cleanups, s.changes.Store.Close)
@@ -180,7 +169,7 @@ func (s *Session) openTranscript(ctx context.Context, env prompt.Environment) er
 	s.agent.Shaper.Windows = conversation.Windows
 	s.adopt(conversation)
 	if len(conversation.Messages) > 0 && s.isLead() {
-		s.reminders = append(s.reminders, message.Reminder(env.Resumed()))
+		s.remind(message.Reminder(env.Resumed()))
 	}
 	s.record.Conversation = nil
 	checkpoints := s.checkpoints

@@ -14,7 +14,7 @@ func (s *Session) announce(emit func(Event)) {
 		s.record.Writer.SetAlias(model.Alias)
 	}
 	emit(TurnStarted{Model: model.Name, KeySource: model.KeySource, Mode: string(s.gate.Policy().Mode), Dir: s.workspace.Dir(), Tools: s.agent.Tools.Names(),
-		MCPServers: s.servers.States(), Commands: s.commandNames(), Skills: s.skillNames(), OutputStyle: s.style.Name, Plugins: s.pluginNames(), Agents: s.AgentTypes()})
+		MCPServers: s.servers.States(), Commands: s.commandNames(), Skills: s.skills.Names(), OutputStyle: s.skills.Style.Name, Plugins: s.pluginNames(), Agents: s.AgentTypes()})
 	for _, text := range s.Notices() {
 		emit(Notice{Text: text})
 	}

@@ -1,241 +1,40 @@
 package rein
 
 import (
-	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
-	"sync"
-	"sync/atomic"
 
-	"github.com/rein/rein/internal/core/scheduler"
-	"github.com/rein/rein/internal/core/subagent"
-	"github.com/rein/rein/internal/core/teamwork"
-	"github.com/rein/rein/internal/extension/hook"
+	"github.com/rein/rein/internal/extension/mcp"
+	"github.com/rein/rein/internal/extension/mcp/config"
+	"github.com/rein/rein/internal/safety/permission"
+	"github.com/rein/rein/internal/session/mate"
+	"github.com/rein/rein/internal/session/teams"
 	"github.com/rein/rein/internal/setup"
 	"github.com/rein/rein/internal/state/settings"
 	"github.com/rein/rein/internal/state/team"
-	"github.com/rein/rein/internal/tool"
-	"github.com/rein/rein/internal/tool/todo"
 )
 
-// teaming is a session's part in a team.
-type teaming struct {
-	// coordinates is true if it only delegates. That is settled when the session opens.
-	coordinates bool
-	// founding is held while it makes a team, which calls of one reply may all ask for.
-	founding sync.Mutex
-	member   atomic.Pointer[teamwork.Member]
-	// A teammate in a process of its own has a process on the lead's side, and a worker on the other.
-	process *process
-	worker  *worker
+// This file ties a session to its team.
+
+func (o *Options) teamChoice() teams.Choice {
+	return teams.Choice{Team: o.Team, Teammate: o.Teammate, Coordinator: o.Coordinator}
 }
 
-// membership returns nil unless the session is in a team.
-func (s *Session) membership() *teamwork.Member {
-	if m := s.team.member.Load(); m != nil && !m.HasLeft() {
-		return m
-	}
+// openTeam makes the session ready for one. It takes its seat only when it has its conversation.
+func (s *Session) openTeam(context.Context, *setup.Setup) error {
+	s.team.Host = teams.Host{Setup: s.setup.Now, Record: s.record, Agent: s.agent, Gate: s.gate, Hooks: s.hooks, Jobs: &s.jobs, Role: s.role, Agents: s.agents(),
+		HasUser: s.options.AskUser, Changed: s.showTeam, Notice: s.out.Notice}
 	return nil
 }
 
-func (s *Session) isTeammate() bool {
-	if s.isLead() {
-		return s.options.Teammate != ""
+func (s *Session) joinChosenTeam() error {
+	var replaces *teams.Part
+	if old := s.options.Replaces; old != nil {
+		replaces = &old.team
 	}
-	return s.assignment.team != nil
-}
-
-func (o *Options) validateTeam() error {
-	switch {
-	case o.Teammate != "" && o.Team == "":
-		return errors.New("--teammate needs --team, to name the team that it joins")
-	case o.Teammate != "" && o.Coordinator:
-		return errors.New("a teammate cannot be a coordinator: give either --teammate or --coordinator")
-	case o.Teammate == team.Lead:
-		return fmt.Errorf("%s is the lead's name: leave out --teammate to lead the team", team.Lead)
-	}
-	return nil
-}
-
-// openTeam seats the user's session in the team that it was told to, or that it led before it was resumed.
-func (s *Session) openTeam(loaded *setup.Setup) error {
-	if s.team.worker != nil {
-		return s.joinAsOrdered(loaded)
-	}
-	if s.team.coordinates && !s.agent.Tools.Has(subagent.ToolName) {
-		return errors.New("a coordinator needs the Agent tool, which --tools, --bare or a rule has taken away")
-	}
-	name := s.options.Team
-	if name == "" && s.record.IsResumed() {
-		name = team.LedBy(loaded.Home.Teams(), s.record.ID)
-	}
-	if name == "" {
-		return nil
-	}
-	t, err := team.Open(loaded.Home.Teams(), name)
-	if errors.Is(err, team.ErrMissing) && s.options.Teammate != "" {
-		return fmt.Errorf("%w: start its lead with --team %s first, or run rein team create %[2]s", err, name)
-	} else if errors.Is(err, team.ErrMissing) {
-		t, err = team.Create(loaded.Home.Teams(), team.Info{Name: name, Root: loaded.Root})
-	}
-	if err == nil {
-		if old := s.options.Replaces; old != nil && old.membership() != nil && old.membership().Seat.Name == name {
-			old.membership().Leave("")
-		}
-		err = s.joinTeam(t, team.Member{Name: cmp.Or(s.options.Teammate, team.Lead), Status: team.Idle, Session: s.record.ID})
-	}
-	if err != nil && s.options.Team == "" {
-		s.out.Notice(fmt.Sprintf("The session goes on without its team: %v.", err))
-		return nil
-	}
-	return err
-}
-
-func (s *Session) joinTeam(t *team.Team, as team.Member) error {
-	as.Model = s.agent.Models[0].Name
-	m, err := teamwork.Join(t, as, teamwork.Host{Jobs: &s.jobs, HasUser: s.options.AskUser, BeforeIdle: s.beforeIdle, Changed: s.showTeam, Notice: s.out.Notice})
-	if err == nil {
-		s.team.member.Store(m)
-	}
-	return err
-}
-
-func (s *Session) leaveTeam() {
-	if m := s.team.member.Load(); m != nil {
-		m.Leave("was stopped")
-	}
-}
-
-// foundTeam makes a team that the session leads. If it leads that one already, nothing is done.
-func (s *Session) foundTeam(name, description string) error {
-	s.team.founding.Lock()
-	defer s.team.founding.Unlock()
-	if m := s.membership(); m != nil && m.Seat.Name == name {
-		return nil
-	} else if m != nil {
-		return fmt.Errorf("you lead the team %s, and can lead only one: go on with it, or use TeamDelete", m.Seat.Name)
-	}
-	t, err := team.Create(s.setup.Now().Home.Teams(), team.Info{Name: name, Description: description, Root: s.setup.Now().Root})
-	if errors.Is(err, team.ErrExists) {
-		return fmt.Errorf("%w, with members or open tasks: choose another name. The user can take it up with rein --team %s", err, name)
-	} else if err != nil {
-		return err
-	}
-	return s.joinTeam(t, team.Member{Name: team.Lead, Status: team.Working, Session: s.record.ID})
-}
-
-// teamTools returns those that the session could have a use for.
-func (s *Session) teamTools() []tool.Tool {
-	tools := teamwork.Tools{Current: s.membership, Create: s.foundTeam, Home: s.setup.Now().Home.Teams()}
-	switch {
-	case s.isTeammate(): // The pool keeps the first SendMessage, if it has one for its own agents too.
-		return append(tools.Members(), subagent.SendTool(s.sendMessage))
-	case s.isLead():
-		return append(tools.Leads(), tools.Members()...)
-	}
-	return nil
-}
-
-// fitToTeam takes from a coordinator the tools that do work, and loads those that a member is sure to need.
-func (s *Session) fitToTeam(tools []tool.Tool, loaded *setup.Setup) []tool.Tool {
-	if s.isLead() && !s.isTeammate() && (s.options.Coordinator || loaded.Settings.Bool(settings.Coordinator, false)) {
-		s.team.coordinates = true
-		tools = slices.DeleteFunc(tools, func(t tool.Tool) bool { return !teamwork.IsCoordinatorsTool(t.Name) && !scheduler.IsTool(t.Name) })
-	}
-	tools = slices.DeleteFunc(tools, func(t tool.Tool) bool { return !s.team.worker.keeps(t) })
-	isMember := s.isTeammate() || s.isLead() && s.options.Team != ""
-	for i, t := range tools {
-		if isMember && teamwork.IsMembersTool(t.Name) || s.team.coordinates && t.Name == subagent.ToolName {
-			tools[i].Deferred = false
-		}
-	}
-	return tools
-}
-
-// taskList returns the list that the Task tools work on.
-func (s *Session) taskList() todo.Store {
-	if m := s.membership(); m != nil {
-		return m.Seat
-	}
-	return s.tasks
-}
-
-// sendMessage is SendMessage: to the team's members if it names them, and otherwise to an agent.
-func (s *Session) sendMessage(ctx context.Context, sent subagent.Message) (subagent.Delivery, error) {
-	m := s.membership()
-	if m == nil {
-		return s.sendToAgent(ctx, sent)
-	}
-	to, isMember := m.Address(sent.To)
-	if !isMember {
-		delivery, err := s.sendToAgent(ctx, sent)
-		if err != nil {
-			err = fmt.Errorf("%w; nor is that one of the members that TeamList shows", err)
-		}
-		return delivery, err
-	}
-	names, err := m.Seat.Send(to, sent.Text)
-	return subagent.Delivery{Message: "It is in the mailbox of " + strings.Join(names, ", ") + ". An answer would wake you."}, err
-}
-
-// runLoop is the agent's Run, with the team told of its start and its end.
-func (s *Session) runLoop(ctx context.Context, emit func(Event)) TurnEnded {
-	if m := s.membership(); m != nil {
-		m.BeginTurn()
-	}
-	ended := s.agent.Run(ctx, nil, emit)
-	if m := s.membership(); m != nil {
-		m.EndTurn(ctx, ended)
-	}
-	return ended
-}
-
-// teamNews returns the mail and the tasks that wait for the model.
-func (s *Session) teamNews() []Block {
-	if m := s.membership(); m != nil {
-		return append(s.followLead(), m.Drain()...)
-	}
-	return s.followLead()
-}
-
-// teamPending is [teamwork.Member.Pending], in a team or not.
-func (s *Session) teamPending() (bool, <-chan struct{}) {
-	if m := s.membership(); m != nil {
-		return m.Pending()
-	}
-	return false, nil
-}
-
-// awaitsTeammates reports whether the session leads a team that is still at work.
-func (s *Session) awaitsTeammates() bool {
-	pending, _ := s.teamPending()
-	return pending && !s.isTeammate()
-}
-
-func (s *Session) tellOfOpenTasks(emit func(Event)) {
-	if m := s.membership(); m != nil && s.begun {
-		if state, _ := m.Seat.State(); state.Open() > 0 {
-			emit(Notice{Text: fmt.Sprintf("The team has %d of %d tasks open: see rein team show %s.", state.Open(), len(state.Tasks), m.Seat.Name)})
-		}
-	}
-}
-
-// withTeam adds the names of the session's team, if it has one, to the fields of a hook's event.
-func (s *Session) withTeam(fields map[string]any) map[string]any {
-	if m := s.membership(); m != nil {
-		if fields["team_name"] = m.Seat.Name; !m.IsLead() {
-			fields["teammate_name"] = m.Seat.Who
-		}
-	}
-	return fields
-}
-
-func (s *Session) beforeIdle(ctx context.Context) (feedback, halt string) {
-	outcome := s.hooks.Fire(ctx, hook.Event{Name: "TeammateIdle", Fields: s.withTeam(map[string]any{})})
-	return outcome.Reason, outcome.Halt
+	return s.team.Open(s.options.teamChoice(), replaces)
 }
 
 // showTeam brings the status up to date with the team's tasks, and with the teammates that are idle.
@@ -250,31 +49,72 @@ func (s *Session) showTeam(state *team.State) {
 	s.published.mu.Lock()
 	s.published.teamTasks = list
 	s.published.mu.Unlock()
-
-	s.crew.mu.Lock()
-	defer s.crew.mu.Unlock()
-	for _, a := range s.crew.working {
-		m, _ := state.Member(a.Name)
-		a.isIdle = a.team != nil && m.Status == team.Idle
-	}
+	s.crew.ShowIdle(state)
 }
 
-func (c *commandCall) describeTeam() (string, error) {
-	m := c.membership()
-	if m == nil {
-		return "This session is in no team. Ask for one, or start rein with --team NAME.", nil
+// takeSeat is the last step in opening a subagent. A teammate claims nothing before it has answered its prompt.
+func (s *Session) takeSeat(ctx context.Context, loaded *setup.Setup) error {
+	a := s.assignment
+	if a.Team == nil {
+		return nil
 	}
-	if action, name := cutWord(c.arguments); action == "stop" && name != "" && m.IsLead() {
-		asked, err := m.Seat.Dismiss(name)
-		return "Asked to shut down: " + cmp.Or(strings.Join(asked, ", "), "nobody") + ".", err
-	} else if action != "" {
-		return "", errors.New("it takes no argument but, in the lead's session, stop NAME or stop *")
+	if a.Report.Team = a.Team.Name; !s.wantsProcess(loaded) {
+		return s.team.Join(a.Team, team.Member{Name: a.Name, Status: team.Working, Type: a.Type, Session: a.ID})
 	}
-	if err := m.Seat.Refresh(); err != nil {
-		return "", err
+	process, err := mate.Start(mate.Home{Life: s.open, Agent: s.agent, Gate: s.gate, Hooks: s.hooks, Workspace: s.workspace, Changes: s.changes, Jobs: &s.jobs,
+		Folders: s.folders, BudgetUSD: s.lead.published.budget, News: s.newsForProcess}, s.orders(loaded), loaded.Flags.Env)
+	if err != nil {
+		return err
 	}
-	state, _ := m.Seat.State()
-	p, text := c.printer()
-	p.Team(state)
-	return text.String(), nil
+	s.process = process
+	s.onClose(process.Stop)
+	return process.AwaitJoining(ctx)
+}
+
+// wantsProcess reports whether a teammate is to have one. If it would then lack
+// something that lives in this process, it stays here, and the caller is told.
+func (s *Session) wantsProcess(loaded *setup.Setup) bool {
+	if loaded.Settings.Text(settings.TeammateMode) != "process" {
+		return false
+	}
+	a, o := s.assignment, s.options
+	isHosts := func(status mcp.Status) bool { return status.Server.Type == config.SDK }
+	var needs string
+	switch {
+	case a.Isolation != "" || s.gate.Policy().Tree != "":
+		needs = "its worktree"
+	case s.role.OwnServers != nil:
+		needs = "MCP servers of its own"
+	case o.CustomModel != nil || o.CustomTools != nil || o.Buffers != nil || slices.ContainsFunc(s.servers.Hub.Statuses(), isHosts):
+		needs = "what the program supplies"
+	default:
+		return true
+	}
+	note := fmt.Sprintf("%s runs in the lead's process, since it needs %s.", a.Name, needs)
+	a.Report.Notes = append(a.Report.Notes, note)
+	s.lead.out.Notice(note)
+	return false
+}
+
+func (s *Session) orders(loaded *setup.Setup) mate.Orders {
+	a, o := s.assignment, s.options
+	orders := mate.Orders{Flags: loaded.Flags, Team: a.Team.Name, Name: a.Name, Type: a.Type, SessionID: s.record.ID, AgentID: a.ID,
+		Dir: s.workspace.Dir(), OutputDir: s.record.OutputDir, Prompt: a.Report.Started.Prompt, Betas: o.Betas, Reasoning: s.agent.Reasoning, Limits: s.agent.Limits,
+		MaxWindow: o.MaxWindow, System: s.agent.System, Skills: o.Skills, NoCommands: o.NoCommands, Selected: o.Tools, Tools: s.agent.Tools.Names()}
+	orders.Flags.Dir, orders.Flags.Trust, orders.Flags.Env = loaded.Root, loaded.Trusted(), nil
+	orders.Flags.PermissionMode, orders.Flags.HasUser = string(permission.Default), false // This side has the mode and the user.
+	lead := s.lead
+	orders.Admitted, orders.NoInstructions = a.Definition.Tools, a.Definition.NoInstructions
+	orders.Forbidden = slices.Concat(a.Definition.DisallowedTools, lead.role.DisallowedTools, strings.Fields(lead.options.PermissionTool))
+	for _, model := range s.agent.Models {
+		orders.Models = append(orders.Models, model.Name)
+	}
+	return orders
+}
+
+func (s *Session) newsForProcess() []Block {
+	s.serverNews() // It keeps the pool up to date. The process hears of the servers itself.
+	news := slices.Concat(s.reminders, s.hooks.Drain(), s.modeChange())
+	s.reminders = nil
+	return news
 }

@@ -12,6 +12,7 @@ import (
 
 	"github.com/rein/rein/internal/event"
 	"github.com/rein/rein/internal/message"
+	"github.com/rein/rein/internal/session/lean"
 	"github.com/rein/rein/internal/state/transcript"
 )
 
@@ -107,7 +108,7 @@ func (s *Session) Proceed(ctx context.Context) iter.Seq[Event] {
 				return
 			}
 			// This also keeps a request from ending with the model's own words.
-			s.reminders = append(s.reminders, message.Reminder("The user asks you to go on from where you stopped. If nothing is left to do, say so."))
+			s.remind(message.Reminder("The user asks you to go on from where you stopped. If nothing is left to do, say so."))
 		}
 		s.runTurn(ctx, emit, Input{})
 	})
@@ -126,9 +127,7 @@ func (s *Session) addInput(ctx context.Context, emit func(Event), in Input) {
 		emit(*refused)
 		return
 	}
-	for _, reminder := range append((*inbox)(s).takeReminders(), in.quoted()...) {
-		s.agent.Say(injected(reminder), emit)
-	}
+	s.sayReminders(emit, in.quoted()...)
 	s.agent.Say(UserMessage{UUID: s.takeID(in.UUID), Blocks: in.blocks()}, emit)
 	emit(TurnEnded{Stop: event.Completed, Local: true, Spend: s.agent.Ledger.Spend()})
 }
@@ -153,11 +152,11 @@ func (s *Session) runTurn(ctx context.Context, emit func(Event), in Input) TurnE
 		return *ended
 	}
 	if s.prompt != nil && !in.Literal {
-		s.reminders = append(s.reminders, s.mentioned(ctx, in.Text)...)
+		s.remind(s.mentioned(ctx, in.Text)...)
 	}
-	s.reminders = append(s.reminders, in.quoted()...)
+	s.remind(in.quoted()...)
 	spentBefore := s.agent.Ledger.CostUSD()
-	ended := s.runLoop(ctx, emit)
+	ended := s.team.Run(ctx, emit)
 	s.hooks.TurnEnded(ctx, ended)
 	ended.Receipt = s.changes.Receipt(ended.Usage, ended.CostUSD()-spentBefore)
 	emit(ended)
@@ -166,7 +165,11 @@ func (s *Session) runTurn(ctx context.Context, emit func(Event), in Input) TurnE
 
 // mentioned returns the files, notes and resources that go with a prompt.
 func (s *Session) mentioned(ctx context.Context, prompt string) []Block {
-	return slices.Concat(s.briefing.Prompted(ctx, prompt+s.namedFiles(prompt)), s.servers.Mentioned(ctx, prompt))
+	var named string
+	if s.builtIn.Lean {
+		named = lean.NamedFiles(s.workspace, prompt)
+	}
+	return slices.Concat(s.briefing.Prompted(ctx, prompt+named), s.servers.Mentioned(ctx, prompt))
 }
 
 // steer returns what the user has typed during the turn, each input after what it mentions.

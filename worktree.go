@@ -13,7 +13,7 @@ import (
 
 func (s *Session) placeHost() isolation.Host {
 	return isolation.Host{Setup: s.setup.Now, Gate: s.gate, Workspace: s.workspace, Hooks: s.hooks, Jobs: &s.jobs, Changes: s.changes, Life: s.open,
-		Notice: s.crew.lead.out.Notice, Moved: s.recordWorktree}
+		Notice: s.lead.out.Notice, Moved: s.recordWorktree}
 }
 
 // openPlace enters the worktree that the options or the stored session name.
@@ -48,9 +48,9 @@ func (s *Session) worktreeTools() []tool.Tool {
 // isolate moves the agent to the place that its isolation asks for.
 func (s *Session) isolate(ctx context.Context, _ *setup.Setup) error {
 	a := s.assignment
-	s.place = a.caller.place.ForAgent(s.placeHost())
+	s.place = s.caller.place.ForAgent(s.placeHost())
 	s.onClose(s.place.Close)
-	isolated := isolation.Agent{Report: &a.report, IsTeammate: a.team != nil, CallersPolicy: a.caller.policy}
+	isolated := isolation.Agent{Report: &a.Report, IsTeammate: a.Team != nil, CallersPolicy: s.caller.policy}
 	switch a.Isolation {
 	case "":
 		return nil
@@ -61,7 +61,7 @@ func (s *Session) isolate(ctx context.Context, _ *setup.Setup) error {
 		if err == nil {
 			s.sandbox.LeaveBehind()
 			// Hooks keep the old workspace, and so run here. What is read here is judged as the caller would have it.
-			s.workspace = a.caller.newWorkspace(s.workspace.Root)
+			s.workspace = s.caller.newWorkspace(s.workspace.Root)
 			s.workspace.Move(dir)
 		}
 		return err
@@ -70,7 +70,7 @@ func (s *Session) isolate(ctx context.Context, _ *setup.Setup) error {
 }
 
 func (s *Session) handOver(ctx context.Context, _ *setup.Setup) error {
-	return s.place.HandOver(ctx, s.agent, s.isReadOnly(), s.briefing.Touched)
+	return s.place.HandOver(ctx, s.agent, s.role.OnlyReads(), s.briefing.Touched)
 }
 
 // runOnce takes one turn, here or on the agent's worker.

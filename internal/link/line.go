@@ -16,21 +16,13 @@ type Line struct {
 	Work func(context.Context)
 }
 
-type lineKey struct{}
-
 // Dial returns a line, and a context that ends when it is cut.
 func Dial(ctx context.Context, in io.Reader, out io.Writer) (context.Context, *Line) {
 	l := &Line{conn: NewConn(nil, func([]byte) {}, Near)}
-	ctx, cancel := context.WithCancelCause(context.WithValue(ctx, lineKey{}, l))
+	ctx, cancel := context.WithCancelCause(ctx)
 	context.AfterFunc(l.conn.Life, func() { cancel(context.Cause(l.conn.Life)) })
 	l.conn.Start(in, out)
 	return ctx, l
-}
-
-// From returns the line of [Dial]'s context, or nil. It travels there so that it is no part of the Go API.
-func From(ctx context.Context) *Line {
-	l, _ := ctx.Value(lineKey{}).(*Line)
-	return l
 }
 
 // Lead returns the other end of a line. It hears each event before whatever the teammate says after it.

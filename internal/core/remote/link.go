@@ -41,15 +41,6 @@ type Link struct {
 	sent   [][]byte
 }
 
-type linkKey struct{}
-
-// Linked returns the link of a worker's session, or nil. It travels in the
-// context of rein.Open, so that it is no part of the Go API.
-func Linked(ctx context.Context) *Link {
-	l, _ := ctx.Value(linkKey{}).(*Link)
-	return l
-}
-
 // Models returns home's models, which need no key here.
 func (l *Link) Models() (models []*provider.Model) {
 	const never = 24 * time.Hour // Home watches the model, and the connection watches home.

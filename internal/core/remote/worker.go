@@ -168,7 +168,7 @@ func (w *worker) open(_ context.Context, in opening) (nothing, error) {
 	w.link.Store(l)
 	w.conversation.Store(&conversation)
 	w.running.Go(func() {
-		err := conversation.Run(context.WithValue(w.conn.Life, linkKey{}, l), w.conn.SendLine)
+		err := conversation.Run(w.conn.Life, w.conn.SendLine)
 		w.conn.End(cmp.Or(err, link.ErrHungUp))
 	})
 	return nothing{}, nil

@@ -49,19 +49,3 @@ func (s *Servers) Hold() (release func()) {
 		}
 	}
 }
-
-type sharedKey struct{}
-
-// Share returns a context with which sessions open on the same servers, which run until release is called.
-func Share(ctx context.Context) (_ context.Context, release func()) {
-	servers := &Servers{}
-	return context.WithValue(ctx, sharedKey{}, servers), servers.Hold()
-}
-
-// From returns the servers that a context shares, or else new ones.
-func From(ctx context.Context) *Servers {
-	if servers, ok := ctx.Value(sharedKey{}).(*Servers); ok {
-		return servers
-	}
-	return &Servers{}
-}

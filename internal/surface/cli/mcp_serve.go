@@ -8,6 +8,7 @@ import (
 
 	"github.com/rein/rein"
 	"github.com/rein/rein/internal/extension/mcp/serve"
+	"github.com/rein/rein/internal/session/extra"
 )
 
 func newMCPServeCommand() *cobra.Command {
@@ -22,11 +23,13 @@ would be a question is refused, with the rule that would allow it.`,
 		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			f, box := flags.resolve(cmd), &serve.Toolbox{Notice: warn}
-			session, err := rein.Open(serve.Asking(cmd.Context(), box), rein.Options{
+			options := rein.Options{
 				PermissionMode: f.PermissionMode, AllowedTools: f.AllowedTools, DisallowedTools: f.DisallowedTools, AddDirs: f.AddDirs, Sandbox: f.Sandbox,
 				Settings: f.Settings, SettingSources: f.SettingSources, Trust: f.Trust, PluginDirs: f.PluginDirs,
 				// It starts no server, since one of them may be itself.
-				StrictMCPConfig: true, Tools: serve.ToolNames(), NoTranscript: true})
+				StrictMCPConfig: true, Tools: serve.ToolNames(), NoTranscript: true}
+			extra.Of(&options).Toolbox = box
+			session, err := rein.Open(cmd.Context(), options)
 			if err != nil {
 				return err
 			}

@@ -15,6 +15,7 @@ import (
 	"github.com/rein/rein"
 	"github.com/rein/rein/internal/link"
 	"github.com/rein/rein/internal/plain"
+	"github.com/rein/rein/internal/session/extra"
 	"github.com/rein/rein/internal/setup"
 	"github.com/rein/rein/internal/setup/report"
 	"github.com/rein/rein/internal/state/tasks"
@@ -82,7 +83,9 @@ func workForLead(cmd *cobra.Command, _ []string) error {
 		return errors.New("only a lead starts this: to join a team yourself, run rein --team TEAM --teammate MEMBER")
 	}
 	ctx, line := link.Dial(cmd.Context(), os.Stdin, os.Stdout)
-	session, err := rein.Open(ctx, rein.Options{})
+	var options rein.Options
+	extra.Of(&options).Lead = line
+	session, err := rein.Open(ctx, options)
 	if err != nil {
 		return err
 	}

@@ -9,6 +9,7 @@ import (
 
 	"github.com/rein/rein"
 	"github.com/rein/rein/internal/core/remote"
+	"github.com/rein/rein/internal/session/extra"
 	"github.com/rein/rein/internal/surface/streamjson"
 )
 
@@ -30,7 +31,9 @@ func newWorkerCommand() *cobra.Command {
 // workerConversation reads none of this machine's settings but an administrator's, and asks home about every call.
 func workerConversation(link *remote.Link) remote.Conversation {
 	settings, _ := json.Marshal(map[string]any{"permissions": map[string]any{"ask": remote.ToolNames()}}) // Cannot fail.
-	return streamjson.New(streamjson.Config{Partial: true, Warn: warn, Options: rein.Options{
+	options := rein.Options{
 		Dir: link.Dir, Env: link.Env, Tools: link.Tools, Settings: string(settings), SettingSources: []string{}, PermissionMode: "default",
-		AskUser: true, Bare: true, StrictMCPConfig: true, NoCommands: true, NoTranscript: true}})
+		AskUser: true, Bare: true, StrictMCPConfig: true, NoCommands: true, NoTranscript: true}
+	extra.Of(&options).Home = link
+	return streamjson.New(streamjson.Config{Partial: true, Warn: warn, Options: options})
 }

@@ -18,6 +18,7 @@ import (
 	"github.com/rein/rein/internal/environ"
 	"github.com/rein/rein/internal/fspath"
 	"github.com/rein/rein/internal/provider/llama"
+	"github.com/rein/rein/internal/session/extra"
 	"github.com/rein/rein/internal/state/archive"
 	"github.com/rein/rein/internal/state/home"
 	"github.com/rein/rein/internal/state/transcript"
@@ -124,8 +125,9 @@ func Run(ctx context.Context, tasks []*Task, config Config) (*Report, error) {
 	if err != nil {
 		return nil, err
 	}
-	ctx, release := llama.Share(ctx)
-	defer release()
+	local := &llama.Servers{}
+	extra.Of(&r.Options).Local = local
+	defer local.Hold()()
 	model, err := r.tryOptions(ctx)
 	if err != nil {
 		return nil, err

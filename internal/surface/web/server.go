@@ -24,6 +24,7 @@ import (
 
 	"github.com/rein/rein"
 	"github.com/rein/rein/internal/provider/llama"
+	"github.com/rein/rein/internal/session/extra"
 	"github.com/rein/rein/internal/state/archive"
 	"github.com/rein/rein/internal/state/devices"
 	"github.com/rein/rein/internal/state/home"
@@ -112,8 +113,9 @@ func Listen(config Config) (*Server, error) {
 
 // Serve serves until ctx ends. It returns once every session is closed, with all its processes.
 func (s *Server) Serve(ctx context.Context) error {
-	ctx, release := llama.Share(ctx)
-	defer release()
+	local := &llama.Servers{}
+	extra.Of(&s.config.Options).Local = local
+	defer local.Hold()()
 	var stop context.CancelFunc
 	s.life, stop = context.WithCancel(ctx)
 	defer stop()

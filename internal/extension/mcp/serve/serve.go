@@ -30,21 +30,6 @@ type Toolbox struct {
 	Call func(ctx context.Context, tool string, input json.RawMessage) message.Block
 }
 
-type boxKey struct{}
-
-// Asking returns a context with which rein.Open connects to no model, and fills
-// in box. Such a session is good only for closing. The wish travels in the
-// context, as an httptrace does, so that it is no part of the Go API.
-func Asking(ctx context.Context, box *Toolbox) context.Context {
-	return context.WithValue(ctx, boxKey{}, box)
-}
-
-// Asked returns the toolbox of [Asking], or nil.
-func Asked(ctx context.Context) *Toolbox {
-	box, _ := ctx.Value(boxKey{}).(*Toolbox)
-	return box
-}
-
 // Serve answers one client, until it leaves or ctx ends.
 func (b *Toolbox) Serve(ctx context.Context, transport sdk.Transport) error {
 	server := sdk.NewServer(&sdk.Implementation{Name: "rein", Version: version.String()}, nil)
