@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/rein/rein/internal/message"
+	"github.com/rein/rein/internal/state/schedule"
 	"github.com/rein/rein/internal/tool/job"
 )
 
@@ -109,4 +110,31 @@ func (s *Session) awaitJob(ctx context.Context, emit func(Event)) bool {
 			return false
 		}
 	}
+}
+
+// A Schedule is a prompt that the session will run by itself. docs/schedules.md has the rules.
+type Schedule struct {
+	// When is in words, such as "every 5m".
+	ID, Prompt, When string
+	Next             time.Time
+	// Durable is true if it is kept in the project, and run by any one session there.
+	// Own is true if this session made it, as it has every other.
+	Durable, Own bool
+}
+
+// Due is like [Session.Woken], but only for a scheduled prompt or a proactive tick. It suits
+// a caller that lets jobs wait after an error. No such work starts unless one of the
+// two has been called since the last turn began, so a caller that waits for neither gets none.
+func (s *Session) Due() <-chan struct{} { return s.clock.Due() }
+
+// SetPresent says that the user is looking at the session, or has stopped. A prompt says so
+// too, and either counts for ten minutes. Unattended work is told, and while the user is
+// away its questions are refused after a time. It may be called from any goroutine, and never waits.
+func (s *Session) SetPresent(present bool) { s.clock.SetPresent(present) }
+
+func (s *Session) schedules(entries []schedule.Entry) (list []Schedule) {
+	for _, e := range entries {
+		list = append(list, Schedule{e.ID, e.Prompt, e.When(), e.Due(), e.Durable, !e.Durable || e.Creator == s.record.ID})
+	}
+	return list
 }

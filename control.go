@@ -5,11 +5,16 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io/fs"
+	"math"
+	"path/filepath"
 	"slices"
 	"strings"
 
 	"github.com/rein/rein/internal/core/agent"
 	"github.com/rein/rein/internal/provider"
+	"github.com/rein/rein/internal/safety/effect"
+	"github.com/rein/rein/internal/safety/permission"
 )
 
 // A change is the caller's wish for something that only the holder of the turn may touch.
@@ -183,45 +188,72 @@ func (s *Session) Models() (choices []ModelChoice) {
 	return choices
 }
 
-// ContextUsage says what fills the model's window. All its figures are tokens.
-type ContextUsage struct {
-	Model string
-	// Tokens and Window are as in [Status]. At Threshold, rein makes the history smaller.
-	Tokens, Window, Threshold int
-	// WindowGuessed is true until the window is known, and AutoCompact if the last resort is a summary.
-	WindowGuessed, AutoCompact bool
-	// Parts are estimates that add up to about Tokens.
-	Parts []ContextPart
-	// Files are the instruction and memory files that are loaded.
-	Files []ContextFile
+// SetMode changes the permission mode, from any goroutine and at any time. It
+// holds from the next decision on, and leaves an open [Question] open. The settings
+// may forbid a mode, and only a session that started in bypassPermissions can return to it,
+// unless it has [Options.AllowBypass].
+func (s *Session) SetMode(mode string) error {
+	parsed, err := permission.ParseMode(mode)
+	if err != nil {
+		return err
+	}
+	return s.gate.SetMode(parsed)
 }
 
-// A ContextPart is one kind of content: "system prompt", "tools", and then such as
-// "instructions and attachments", "your messages", "tool calls" and "tool results".
-type ContextPart struct {
-	Name   string
-	Tokens int
-}
-
-// A ContextFile is a file that the model has been given. Its Kind is a word such as "project".
-type ContextFile struct {
-	Path, Kind string
-	Tokens     int
-}
-
-// ContextUsage is as fresh as [Status], and like it never waits for a turn. The tools of MCP
-// servers count from the first turn on.
-func (s *Session) ContextUsage() ContextUsage {
+// SetBudget replaces [Options.MaxBudgetUSD] from the next request on. The amount
+// includes what has been spent since [Open], and zero lifts the limit. It fails
+// if a model's price is unknown. It may be called from any goroutine.
+func (s *Session) SetBudget(usd float64) error {
+	if usd < 0 || math.IsNaN(usd) || math.IsInf(usd, 0) {
+		return errors.New("a budget must be an amount above zero, or zero for none")
+	}
 	s.published.mu.Lock()
-	model, measure := s.published.status.Model, s.published.context
-	s.published.mu.Unlock()
-	r := measure()
-	usage := ContextUsage{Model: model, Tokens: r.Size, Window: r.Window, Threshold: r.Trigger, WindowGuessed: r.Guessed, AutoCompact: r.Compacts}
-	for _, part := range r.Parts {
-		usage.Parts = append(usage.Parts, ContextPart(part))
+	defer s.published.mu.Unlock()
+	if err := s.models.CheckPriced(usd, s.published.models...); err != nil {
+		return err
 	}
-	for _, file := range s.briefing.Files() {
-		usage.Files = append(usage.Files, ContextFile{file.Path, file.Kind, file.Tokens})
+	s.published.status.BudgetUSD = usd
+	return nil
+}
+
+// CheckRead returns nil if a file lies in the working folders and the model could Read it
+// unasked. It is for a caller that reads the file itself. If a deny or ask rule names the
+// path, wherever it lies, the error wraps [fs.ErrPermission]. Any goroutine may call it.
+func (s *Session) CheckRead(ctx context.Context, path string) error {
+	s.gate.Refresh(ctx, func(e Event) {
+		if notice, ok := e.(Notice); ok {
+			s.out.Notice(notice.Text)
+		}
+	})
+	if !filepath.IsAbs(path) {
+		path = filepath.Join(s.workspace.Dir(), path)
 	}
-	return usage
+	path = filepath.Clean(path)
+	policy := s.gate.Policy()
+	switch d := policy.Decide(permission.Call{Tool: "Read", Effect: effect.Effect{Kind: effect.Read, Path: path}}); {
+	case policy.Hides(path):
+		return fmt.Errorf("a Read rule covers it: %w", fs.ErrPermission)
+	case !policy.Contains(path):
+		return errors.New("it lies outside the working folders")
+	case d.Behavior != permission.Allow:
+		return errors.New(d.Reason)
+	}
+	return nil
+}
+
+// ReloadSkills reads the skills and commands again, and returns their names. It may be called from any goroutine.
+func (s *Session) ReloadSkills() (names []string) {
+	for _, one := range s.skills.Reload().Skills {
+		names = append(names, one.Name)
+	}
+	return names
+}
+
+// OutputStyles names the styles that /output-style can choose, as the files are now.
+func (s *Session) OutputStyles() (names []string) {
+	styles, _ := s.skills.Style.Load() // The command lists what has failed.
+	for _, style := range styles {
+		names = append(names, style.Name)
+	}
+	return names
 }

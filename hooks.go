@@ -3,14 +3,7 @@ package rein
 import (
 	"context"
 	"encoding/json"
-	"errors"
-	"fmt"
-	"path/filepath"
 	"time"
-
-	"github.com/rein/rein/internal/event"
-	"github.com/rein/rein/internal/extension/hook"
-	"github.com/rein/rein/internal/setup"
 )
 
 // A Hook is a function that runs at an event, beside the hooks of the settings.
@@ -29,127 +22,93 @@ type Hook struct {
 	Run func(ctx context.Context, input json.RawMessage) (json.RawMessage, error)
 }
 
-func (s *Session) openHooks(_ context.Context, loaded *setup.Setup) error {
-	host := s.hookHost(loaded)
-	if s.worker != nil {
-		host.Refer = s.worker.ReferEvent
+// A HookInput is what a hook from [NewHook] is told. A field that its event lacks is zero.
+type HookInput struct {
+	Event     string `json:"hook_event_name"`
+	SessionID string `json:"session_id"`
+	// Dir is the shell's current folder.
+	Dir string `json:"cwd"`
+
+	// Tool, CallID and Input describe the call, at PreToolUse and the other events of one.
+	Tool   string          `json:"tool_name"`
+	CallID string          `json:"tool_use_id"`
+	Input  json.RawMessage `json:"tool_input"`
+	// Result is the call's at PostToolUse, and Error says what failed at PostToolUseFailure and StopFailure.
+	Result json.RawMessage `json:"tool_response"`
+	Error  string          `json:"error"`
+
+	// Prompt is the user's, at UserPromptSubmit.
+	Prompt string `json:"prompt"`
+	// Answer is the model's, at Stop. SentBack is true if a hook has already objected to one in this turn.
+	Answer   string `json:"last_assistant_message"`
+	SentBack bool   `json:"stop_hook_active"`
+
+	// JSON is the whole input, as a command hook reads it.
+	JSON json.RawMessage `json:"-"`
+}
+
+// A HookOutput is the word of a hook from [NewHook]. The zero value has nothing to say.
+type HookOutput struct {
+	// Block, unless empty, is the reason to object. It refuses a call at PreToolUse and
+	// PermissionRequest, drops the prompt at UserPromptSubmit, and sends the model back to work at Stop.
+	Block string
+	// Allow spares a call its question, at PreToolUse and PermissionRequest. It lifts no deny or ask rule.
+	Allow bool
+	// Input, unless nil, replaces a call's, which is then validated and judged. It
+	// counts at PreToolUse, and with Allow at PermissionRequest.
+	Input json.RawMessage
+	// Result, unless empty, is what the model gets in place of the call's own, at PostToolUse.
+	Result string
+	// Context is told to the model, and Notice to the user.
+	Context, Notice string
+	// Halt, unless empty, is the reason to end the turn.
+	Halt string
+}
+
+// NewHook returns a [Hook] that takes and returns structs in place of JSON. They
+// have what most hooks need, and a field counts only at the events that take it.
+func NewHook(event, matcher string, run func(ctx context.Context, input HookInput) (HookOutput, error)) Hook {
+	h := Hook{Event: event, Matcher: matcher}
+	if run == nil {
+		return h // Open says what is missing.
 	}
-	s.hooks = hook.New(host)
-	s.onClose(s.hooks.Close)
-	s.agent.Hooks, s.gate.Hooks = s.hooks, s.hooks
-	s.hooks.Configure(loaded.Hooks(s.plugins))
-	if s.role.Hooks != nil {
-		for _, problem := range s.hooks.Add(s.role.OwnHooks(), "") {
-			s.out.Notice(problem.Error() + ".")
+	h.Run = func(ctx context.Context, data json.RawMessage) (json.RawMessage, error) {
+		input := HookInput{JSON: data}
+		if err := json.Unmarshal(data, &input); err != nil {
+			return nil, err
+		}
+		output, err := run(ctx, input)
+		if err != nil {
+			return nil, err
+		}
+		return output.encode(event)
+	}
+	return h
+}
+
+// encode returns what a command hook would print.
+func (o HookOutput) encode(event string) (json.RawMessage, error) {
+	type object = map[string]any
+	specific := object{"hookEventName": event, "additionalContext": o.Context}
+	top := object{"hookSpecificOutput": specific, "systemMessage": o.Notice, "continue": o.Halt == "", "stopReason": o.Halt}
+	behavior := ""
+	if o.Block != "" {
+		behavior, top["decision"], top["reason"] = "deny", "block", o.Block
+	} else if o.Allow {
+		behavior = "allow"
+	}
+	switch event {
+	case "PreToolUse":
+		specific["permissionDecision"], specific["updatedInput"] = behavior, o.Input
+	case "PermissionRequest":
+		decision := object{"behavior": behavior, "message": o.Block}
+		if specific["decision"] = decision; o.Input != nil {
+			decision["updatedInput"] = o.Input
+		}
+	case "PostToolUse":
+		if o.Result != "" {
+			specific["updatedToolOutput"] = o.Result
 		}
 	}
-	for _, h := range s.options.Hooks {
-		if err := s.hooks.AddCallback(h.Event, h.Matcher, h.Timeout, h.Required, h.Run); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-func (s *Session) hookHost(loaded *setup.Setup) hook.Host {
-	return hook.Host{
-		SessionID: s.record.ID, Transcript: s.record.Path, Root: loaded.Root, EnvDir: filepath.Join(string(loaded.Home), "session-env", s.record.ID),
-		HasUser: s.options.AskUser, Jobs: &s.jobs, Dir: s.workspace.Dir, Env: s.childEnv, Effort: s.published.effort, Policy: s.gate.Policy,
-		Refresh: func(ctx context.Context) { s.gate.Refresh(ctx, s.out.Tell) },
-		Amend:   s.setup.Amend,
-		Crons:   func() []map[string]any { return s.clock.ForHooks() },
-		Model:   s.models.ForHook, Investigate: func(ctx context.Context, i hook.Inquiry) (string, error) { return s.agents().Investigate(ctx, i) }, MainAgent: s.role.MainAgent(),
-		Book: s.bookSideRequest,
-		Save: func(text string) (string, error) { return s.record.Save("h", ".txt", []byte(text)) },
-		Emit: s.life.Holding(s.out.Tell), Notice: s.out.Notice,
-	}
-}
-
-// startHooks runs the Setup and SessionStart hooks in the background, and
-// arranges for SessionEnd. It is the last step of Open.
-func (s *Session) startHooks() {
-	status := s.Status()
-	beginning := hook.Beginning{Source: s.startSource(), Setup: s.options.Setup, Model: status.Model, Title: status.Name}
-	if old := s.options.Replaces; old != nil {
-		beginning.Replaces, s.options.Replaces = &old.life, nil
-	}
-	s.life.Begin(s.open, s.hooks, beginning)
-	s.onClose(func() {
-		reason := "other"
-		if s.options.hasPerson() && entrypoint(s.setup.Now().Env) == "cli" {
-			reason = "prompt_input_exit"
-		}
-		s.life.End(s.hooks, reason)
-	})
-}
-
-func (s *Session) startSource() string {
-	switch options := &s.options; {
-	case s.record.From.ID != "" && options.Fork:
-		return "fork"
-	case s.record.From.ID != "":
-		return "resume"
-	case options.Replaces != nil:
-		return "clear"
-	}
-	return "startup"
-}
-
-// awaitStart waits, within a turn, for the hooks that run as the session opens.
-// It returns why they want the turn to end, or "".
-func (s *Session) awaitStart(ctx context.Context, emit func(Event)) (halt string) {
-	outcome := s.life.Await(ctx, emit)
-	s.takeStart(outcome)
-	return outcome.Halt
-}
-
-// takeStart carries out what SessionStart hooks have asked for.
-func (s *Session) takeStart(outcome hook.Outcome) {
-	if s.takeTitle(outcome); outcome.IsSet("reloadSkills") {
-		s.skills.Reload()
-	}
-}
-
-func (s *Session) takeTitle(outcome hook.Outcome) {
-	if title := outcome.Text("sessionTitle"); title != "" && len(title) <= maxNameBytes && s.record.Writer != nil {
-		s.record.Writer.Rename(title)
-	}
-}
-
-// admitTurn lets the hooks see a turn before the model does. It returns the end of one that they refuse.
-func (s *Session) admitTurn(ctx context.Context, emit func(Event), in Input) *TurnEnded {
-	var err error
-	if halt := s.awaitStart(ctx, emit); halt != "" {
-		err = errors.New("a SessionStart hook ended the turn: " + halt)
-	} else if s.gate.Refresh(ctx, emit); in.blocks() != nil {
-		err = s.admitPrompt(ctx, "", in.Text, s.hooks.Tell)
-	}
-	switch {
-	case err == nil:
-		return nil
-	case ctx.Err() != nil:
-		return &TurnEnded{Stop: event.AbortedStream, Err: fmt.Errorf("interrupted: %w", context.Cause(ctx)), Spend: s.agent.Ledger.Spend()}
-	}
-	return &TurnEnded{Stop: event.StoppedByHook, Err: err, Spend: s.agent.Ledger.Spend()}
-}
-
-// admitPrompt fires UserPromptSubmit, and gives tell any context for the model. The source of the user's own is "".
-func (s *Session) admitPrompt(ctx context.Context, source, prompt string, tell func(string)) error {
-	if !s.hooks.Has("UserPromptSubmit") {
-		return nil
-	}
-	outcome, err := s.hooks.AdmitPrompt(ctx, source, prompt, s.Status().Name)
-	if s.takeTitle(outcome); outcome.Context != "" {
-		tell(outcome.Context)
-	}
-	return err
-}
-
-// afterCompaction fires PostCompact and SessionStart, and returns what they have for the model.
-func (s *Session) afterCompaction(ctx context.Context, trigger, summary string) []Block {
-	s.hooks.Fire(ctx, hook.Event{Name: "PostCompact", Target: trigger, Fields: map[string]any{"trigger": trigger, "compact_summary": summary}})
-	if status := s.Status(); s.isLead() {
-		s.takeStart(s.hooks.Start(ctx, "compact", status.Model, status.Name))
-	}
-	return s.hooks.Drain()
+	return json.Marshal(top)
 }

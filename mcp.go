@@ -1,28 +1,95 @@
 package rein
 
 import (
+	"cmp"
 	"context"
+	"encoding/json"
+	"fmt"
+	"slices"
+
+	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/rein/rein/internal/extension/mcp"
 	"github.com/rein/rein/internal/message"
-	"github.com/rein/rein/internal/session/servers"
-	"github.com/rein/rein/internal/setup"
 	"github.com/rein/rein/internal/tool"
 )
 
-// beginTurn announces a turn that needs the tools. The first also waits for
-// the servers, and freezes the prefix unless it is interrupted.
-func (s *Session) beginTurn(ctx context.Context, emit func(Event)) {
-	// A question must follow the announcement, which should otherwise list the servers' tools.
-	mustAsk := s.servers.MustAsk()
-	if mustAsk {
-		s.announce(emit)
-		s.servers.AskAll(ctx)
+// An MCPStatus describes an MCP server. Its texts are the server's, and may hold any character.
+type MCPStatus struct {
+	// Status is connected, pending, failed, needs-auth or disabled.
+	Name, Status string
+	// Err says why it is not connected. It may be nil while it is pending.
+	Err error
+	// Scope is managed, flag, local, project, user or plugin. What the caller added is flag.
+	Scope string
+	// Type is stdio, http, sse or ws, or sdk if the server is part of this program.
+	Type string
+	// Config is its entry as it was written, secrets included, or nil if its Type is sdk.
+	Config json.RawMessage
+	// Product and Version are what it says of itself.
+	Product, Version string
+	Tools            []MCPTool
+}
+
+// An MCPTool is a tool of an MCP server.
+type MCPTool struct {
+	// Name is the server's own for it. FullName is the one in calls and rules, such as mcp__db__query.
+	Name, FullName, Description string
+	// Tokens is about what it adds to a request that holds it.
+	Tokens int
+	// ReadOnly is the server's word. Denied is true if a rule hides it from the model.
+	ReadOnly, Denied bool
+}
+
+// MCPStatus describes the MCP servers, in the order of their names. It may be called from any goroutine, and never waits.
+func (s *Session) MCPStatus() (list []MCPStatus) {
+	for _, status := range s.servers.Hub.Statuses() {
+		server := status.Server
+		described := MCPStatus{Name: server.Name, Status: string(status.State), Err: status.Err, Scope: server.Origin.Scope, Type: server.Type,
+			Config: slices.Clone(server.Entry), Product: status.Product, Version: status.Version}
+		for _, t := range status.Tools {
+			described.Tools = append(described.Tools, MCPTool{t.Original, t.Name, t.Description, t.Tokens, t.ReadOnly, t.IsDenied})
+		}
+		list = append(list, described)
 	}
-	if s.settleTools(ctx); !mustAsk {
-		s.announce(emit)
+	return list
+}
+
+// ConnectMCP connects to a server afresh, also one that was turned off, and returns
+// how that went. It starts none that the user has yet to approve or that the settings
+// block. It may be called from any goroutine, and ctx bounds only the wait.
+func (s *Session) ConnectMCP(ctx context.Context, name string) error {
+	if server, found := s.servers.Unapproved(name); found {
+		return fmt.Errorf("%s may not start: %s", name, server.Blocked)
 	}
-	s.servers.TellOfSkipped()
+	if err := s.servers.Connect(name); err != nil {
+		return err
+	}
+	s.servers.Hub.Wait(ctx)
+	for _, status := range s.servers.Hub.Statuses() {
+		if status.Server.Name == name && status.State != mcp.Connected {
+			return fmt.Errorf("%s is not connected: %w", name, cmp.Or(status.Err, context.Cause(ctx), errClosed))
+		}
+	}
+	return nil
+}
+
+// DisconnectMCP turns a server off for this session, until [Session.ConnectMCP]. Its running
+// calls fail, and the model is told that its tools are gone. It may be called from any goroutine.
+func (s *Session) DisconnectMCP(name string) error { return s.servers.Hub.Disconnect(name) }
+
+// SetMCP replaces every server of the type sdk, such as [Options.InProcessMCP], and those that
+// an earlier call added. Its configs are like [Options.MCPConfig]. Other servers stay, unless one of
+// these has their name. A server whose entry or pointer is as before keeps its connection.
+//
+// It returns once each new server has connected or failed, which [Session.MCPStatus] then
+// tells, or ctx has ended. With an error, nothing has changed. It may be called from any
+// goroutine, and the model has the tools from the next turn on at the latest.
+func (s *Session) SetMCP(ctx context.Context, configs []string, inProcess map[string]*sdk.Server) error {
+	if s.open.Err() != nil {
+		return errClosed
+	}
+	return s.servers.Replace(ctx, configs, inProcess)
 }
 
 // settleTools brings the pool up to date with the servers.
@@ -74,33 +141,3 @@ func (s *Session) serverNews() (events []Event) {
 	}
 	return events
 }
-
-// openServers starts the MCP servers, and does not wait for them.
-func (s *Session) openServers(context.Context, *setup.Setup) (err error) {
-	if s.servers, err = servers.Open(s.serversHost(), s.plugins, &s.role.Definition, s.options.InProcessMCP); err != nil {
-		return err
-	}
-	s.onClose(s.servers.Close)
-	s.hooks.CallMCP, s.hooks.OwnerMCP = s.servers.Hub.Call, s.servers.Hub.Owner
-	return nil
-}
-
-// inheritServers shares the session's MCP servers, and starts those that only this agent has.
-func (s *Session) inheritServers(ctx context.Context, _ *setup.Setup) error {
-	a := s.assignment
-	s.servers = s.caller.servers.ForAgent(s.serversHost(), s.role.IsFork())
-	s.onClose(s.servers.Close)
-	return s.servers.Equip(ctx, a.Definition, s.caller.role.PassesOn, s.lead.out.Notice)
-}
-
-func (s *Session) serversHost() servers.Host {
-	o := &s.options
-	hub := mcp.Host{Post: s.jobs.Post, Fire: s.hooks.Fire, Dial: o.DialMCP, Elicit: o.Elicit, Show: s.showOutput,
-		Save: func(extension string, data []byte) (string, error) { return s.record.Save("m", extension, data) }}
-	if o.AskUser {
-		hub.Ask = s.out.Ask
-	}
-	return servers.Host{Setup: s.setup.Now, Policy: s.policy, Env: s.childEnv, Out: &s.out, Hub: hub, HasPerson: o.hasPerson(), PermissionTool: o.PermissionTool}
-}
-
-func (s *Session) showOutput(callID, tail string) { s.out.Tell(CallOutput{CallID: callID, Tail: tail}) }

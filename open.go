@@ -1,32 +1,21 @@
 package rein
 
 import (
-	"cmp"
 	"context"
 	"errors"
-	"fmt"
-	"os"
 	"slices"
-	"strconv"
-	"time"
 
 	"github.com/rein/rein/internal/core/agent"
-	"github.com/rein/rein/internal/core/prompt"
-	"github.com/rein/rein/internal/core/teamwork"
-	"github.com/rein/rein/internal/environ"
+	"github.com/rein/rein/internal/extension/hook"
 	"github.com/rein/rein/internal/git"
 	"github.com/rein/rein/internal/provider"
-	"github.com/rein/rein/internal/provider/llama"
 	"github.com/rein/rein/internal/session/crew"
 	"github.com/rein/rein/internal/session/extra"
 	"github.com/rein/rein/internal/session/lean"
 	"github.com/rein/rein/internal/session/live"
-	"github.com/rein/rein/internal/session/models"
 	"github.com/rein/rein/internal/session/record"
 	"github.com/rein/rein/internal/session/roles"
 	"github.com/rein/rein/internal/setup"
-	"github.com/rein/rein/internal/state/settings"
-	"github.com/rein/rein/internal/tool"
 )
 
 // Open starts a session. It sends nothing to the model, and ctx bounds only
@@ -48,7 +37,7 @@ func Open(ctx context.Context, options Options) (*Session, error) {
 // A step opens one part of a session, given what that has started from.
 type step func(context.Context, *setup.Setup) error
 
-// A kind is what differs in opening the sessions that are no subagents. kinds.go has all but the usual one.
+// A kind is what differs in opening the sessions that are no subagents. open_kinds.go has all but the usual one.
 type kind struct {
 	flags setup.Flags
 	// Each of these has its place in [Session.openAs].
@@ -147,16 +136,6 @@ func (s *Session) begin(ctx context.Context, status git.Status, join func() erro
 	return nil
 }
 
-func (s *Session) newWorkspace(root string) *tool.Workspace {
-	return &tool.Workspace{
-		Root:     root,
-		Env:      s.childEnv,
-		Buffers:  s.options.Buffers,
-		Contains: func(path string) bool { return s.gate.Policy().Contains(path) },
-		Hides:    func(path string) bool { return s.gate.Policy().Hides(path) },
-	}
-}
-
 func (s *Session) gitStatus(ctx context.Context, loaded *setup.Setup, repo *git.Repo, dir string) git.Status {
 	if repo == nil || s.options.Bare || s.options.SystemPrompt != nil || repo.RunsCommands() && !loaded.Trusted() {
 		return git.Status{}
@@ -164,57 +143,32 @@ func (s *Session) gitStatus(ctx context.Context, loaded *setup.Setup, repo *git.
 	return git.ReadStatus(ctx, dir, loaded.ChildEnv())
 }
 
-// openModels comes before the hooks, which may ask one, and connects to none yet.
-func (s *Session) openModels(context.Context, *setup.Setup) error {
-	o := &s.options
-	s.models = &models.Source{Host: models.Host{Setup: s.setup.Now, Life: s.open, Main: s.mainModel, BudgetUSD: s.published.budget, Notice: s.out.Notice,
-		Custom: o.CustomModel.model(), Local: cmp.Or(extra.Of(o).Local, &llama.Servers{}), Progress: o.Progress, Betas: o.Betas}}
-	if o.Replaces != nil { // A model that is loaded stays so.
-		s.models.Local = o.Replaces.models.Local
+// startHooks runs the Setup and SessionStart hooks in the background, and
+// arranges for SessionEnd. It is the last step of Open.
+func (s *Session) startHooks() {
+	status := s.Status()
+	beginning := hook.Beginning{Source: s.startSource(), Setup: s.options.Setup, Model: status.Model, Title: status.Name}
+	if old := s.options.Replaces; old != nil {
+		beginning.Replaces, s.options.Replaces = &old.life, nil
 	}
-	s.onClose(s.models.Local.Hold())
-	return nil
+	s.life.Begin(s.open, s.hooks, beginning)
+	s.onClose(func() {
+		reason := "other"
+		if s.options.hasPerson() && entrypoint(s.setup.Now().Env) == "cli" {
+			reason = "prompt_input_exit"
+		}
+		s.life.End(s.hooks, reason)
+	})
 }
 
-func (s *Session) environment(loaded *setup.Setup, status git.Status) prompt.Environment {
-	env := prompt.Environment{Dir: s.workspace.Top(), AddedDirs: s.gate.Policy().Added, Date: time.Now(), Repo: s.place.Repo(), Status: status, Notes: s.sandbox.Notes()}
-	env.NoCoding, env.Lean, env.Apart = !s.skills.Style.KeepsCoding, s.builtIn.Lean, s.options.SharedPrompt
-	if worker := s.place.Worker(); worker != nil {
-		env.AddedDirs, env.Platform = nil, worker.Platform
-	} else if !s.options.Bare {
-		env.Project = prompt.Project(s.workspace.Dir(), s.workspace.Hides)
+func (s *Session) startSource() string {
+	switch options := &s.options; {
+	case s.record.From.ID != "" && options.Fork:
+		return "fork"
+	case s.record.From.ID != "":
+		return "resume"
+	case options.Replaces != nil:
+		return "clear"
 	}
-	if env.Lean && !s.options.Bare {
-		env.Project = append(env.Project, prompt.Files(s.workspace.Dir(), s.workspace.Hides))
-	}
-	if s.team.Coordinates {
-		env.Notes = append(env.Notes, teamwork.Coordinating)
-	}
-	if language := loaded.Settings.Text(settings.Language); language != "" {
-		env.Notes = append(env.Notes, fmt.Sprintf("Reply in this language: %.80s", language))
-	}
-	return env
-}
-
-// childEnv returns the environment of the session's commands.
-func (s *Session) childEnv() environ.Env {
-	loaded := s.setup.Now()
-	return s.withPluginPrograms(loaded.ChildEnv()).With("CLAUDE_CODE_SESSION_ID="+s.record.ID, "CLAUDE_CODE_ENTRYPOINT="+entrypoint(loaded.Env), "CLAUDE_PID="+strconv.Itoa(os.Getpid()))
-}
-
-func entrypoint(env environ.Env) string { return cmp.Or(env.Get("CLAUDE_CODE_ENTRYPOINT"), "sdk-cli") }
-
-func (s *Session) chooseModels(ctx context.Context, loaded *setup.Setup) (err error) {
-	o, a := &s.options, s.agent
-	a.Models, err = s.models.Choose(ctx, models.Choice{Model: o.Model, Fallbacks: o.FallbackModels, Earlier: s.record.Conversation.Model, Agent: &s.role.Definition})
-	if err != nil {
-		return err
-	}
-	var reasoningErr, retriesErr, outputErr error
-	a.Limits.MaxTurns, a.StandIn = o.MaxTurns, s.models.Planner(a, s.gate)
-	a.Limits.Retries, retriesErr = loaded.Env.Int("CLAUDE_CODE_MAX_RETRIES", provider.DefaultRetries)
-	a.Limits.OutputTokens, outputErr = loaded.Env.Int("CLAUDE_CODE_MAX_OUTPUT_TOKENS", 0)
-	a.Reasoning, reasoningErr = s.models.Reasoning(cmp.Or(o.Effort, s.role.Effort), o.ThinkingTokens)
-	a.Reasoning.OmitThinking, a.Reasoning.TaskBudget = o.OmitThinking, o.TaskBudget
-	return cmp.Or(retriesErr, outputErr, reasoningErr)
+	return "startup"
 }

@@ -1,9 +1,12 @@
 package rein
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"os"
 	"slices"
+	"strconv"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -11,8 +14,11 @@ import (
 	"github.com/rein/rein/internal/core/agent"
 	"github.com/rein/rein/internal/core/briefing"
 	"github.com/rein/rein/internal/core/changes"
+	"github.com/rein/rein/internal/environ"
 	"github.com/rein/rein/internal/extension"
 	"github.com/rein/rein/internal/extension/hook"
+	"github.com/rein/rein/internal/message"
+	"github.com/rein/rein/internal/provider"
 	"github.com/rein/rein/internal/safety/classifier"
 	"github.com/rein/rein/internal/safety/permission"
 	"github.com/rein/rein/internal/session/command"
@@ -149,4 +155,64 @@ func (s *Session) Close() (err error) {
 // onClose adds a cleanup that cannot fail.
 func (s *Session) onClose(cleanup func()) {
 	s.cleanups = append(s.cleanups, func() error { cleanup(); return nil })
+}
+
+// isLead reports whether the session is the user's own, rather than a subagent's.
+func (s *Session) isLead() bool { return s.assignment == nil }
+
+// isDelegate reports whether the session works for another, in that one's process or in its own.
+func (s *Session) isDelegate() bool { return !s.isLead() || s.worker != nil }
+
+func (s *Session) agentID() string {
+	if s.isLead() {
+		return ""
+	}
+	return s.assignment.ID
+}
+
+// policy is for the parts that are made before the gate, or that outlast one.
+func (s *Session) policy() *permission.Policy { return s.gate.Policy() }
+
+func (s *Session) folders() []string {
+	return append([]string{s.workspace.Top()}, s.gate.Policy().Added...)
+}
+
+func (s *Session) newWorkspace(root string) *tool.Workspace {
+	return &tool.Workspace{
+		Root:     root,
+		Env:      s.childEnv,
+		Buffers:  s.options.Buffers,
+		Contains: func(path string) bool { return s.gate.Policy().Contains(path) },
+		Hides:    func(path string) bool { return s.gate.Policy().Hides(path) },
+	}
+}
+
+// childEnv returns the environment of the session's commands.
+func (s *Session) childEnv() environ.Env {
+	loaded := s.setup.Now()
+	return s.withPluginPrograms(loaded.ChildEnv()).With("CLAUDE_CODE_SESSION_ID="+s.record.ID, "CLAUDE_CODE_ENTRYPOINT="+entrypoint(loaded.Env), "CLAUDE_PID="+strconv.Itoa(os.Getpid()))
+}
+
+// withPluginPrograms puts the plugins' bin folders last on PATH, so that none
+// stands in for a program that the rules know by name.
+func (s *Session) withPluginPrograms(env environ.Env) environ.Env {
+	for _, p := range s.plugins {
+		if path := env.Get("PATH"); p.Bin != "" && path != "" {
+			env = env.With("PATH=" + path + string(os.PathListSeparator) + p.Bin)
+		}
+	}
+	return env
+}
+
+func entrypoint(env environ.Env) string { return cmp.Or(env.Get("CLAUDE_CODE_ENTRYPOINT"), "sdk-cli") }
+
+func (s *Session) bookSideRequest(model *provider.Model, usage message.Usage) {
+	s.bookWithFee(model, usage, 0)
+}
+
+func (s *Session) bookWithFee(model *provider.Model, usage message.Usage, feeUSD float64) {
+	cost := s.agent.Ledger.AddWithFee(model, usage, feeUSD)
+	if usage != (message.Usage{}) {
+		s.out.Tell(SideRequest{Model: model.Name, Usage: usage, CostUSD: cost})
+	}
 }

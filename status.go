@@ -2,7 +2,6 @@ package rein
 
 import (
 	"errors"
-	"math"
 	"slices"
 	"sync"
 
@@ -178,30 +177,55 @@ func (s *Session) publishTasks() {
 	s.published.status.Tasks = list
 }
 
-// SetMode changes the permission mode, from any goroutine and at any time. It
-// holds from the next decision on, and leaves an open [Question] open. The settings
-// may forbid a mode, and only a session that started in bypassPermissions can return to it,
-// unless it has [Options.AllowBypass].
-func (s *Session) SetMode(mode string) error {
-	parsed, err := permission.ParseMode(mode)
-	if err != nil {
-		return err
-	}
-	return s.gate.SetMode(parsed)
-}
-
-// SetBudget replaces [Options.MaxBudgetUSD] from the next request on. The amount
-// includes what has been spent since [Open], and zero lifts the limit. It fails
-// if a model's price is unknown. It may be called from any goroutine.
-func (s *Session) SetBudget(usd float64) error {
-	if usd < 0 || math.IsNaN(usd) || math.IsInf(usd, 0) {
-		return errors.New("a budget must be an amount above zero, or zero for none")
-	}
+// mainModel returns the model of the main conversation. Any goroutine may call it.
+func (s *Session) mainModel() *provider.Model {
 	s.published.mu.Lock()
 	defer s.published.mu.Unlock()
-	if err := s.models.CheckPriced(usd, s.published.models...); err != nil {
-		return err
+	if len(s.published.models) == 0 { // The session is opening.
+		return s.agent.Models[0]
 	}
-	s.published.status.BudgetUSD = usd
-	return nil
+	return s.published.models[0]
+}
+
+// ContextUsage says what fills the model's window. All its figures are tokens.
+type ContextUsage struct {
+	Model string
+	// Tokens and Window are as in [Status]. At Threshold, rein makes the history smaller.
+	Tokens, Window, Threshold int
+	// WindowGuessed is true until the window is known, and AutoCompact if the last resort is a summary.
+	WindowGuessed, AutoCompact bool
+	// Parts are estimates that add up to about Tokens.
+	Parts []ContextPart
+	// Files are the instruction and memory files that are loaded.
+	Files []ContextFile
+}
+
+// A ContextPart is one kind of content: "system prompt", "tools", and then such as
+// "instructions and attachments", "your messages", "tool calls" and "tool results".
+type ContextPart struct {
+	Name   string
+	Tokens int
+}
+
+// A ContextFile is a file that the model has been given. Its Kind is a word such as "project".
+type ContextFile struct {
+	Path, Kind string
+	Tokens     int
+}
+
+// ContextUsage is as fresh as [Status], and like it never waits for a turn. The tools of MCP
+// servers count from the first turn on.
+func (s *Session) ContextUsage() ContextUsage {
+	s.published.mu.Lock()
+	model, measure := s.published.status.Model, s.published.context
+	s.published.mu.Unlock()
+	r := measure()
+	usage := ContextUsage{Model: model, Tokens: r.Size, Window: r.Window, Threshold: r.Trigger, WindowGuessed: r.Guessed, AutoCompact: r.Compacts}
+	for _, part := range r.Parts {
+		usage.Parts = append(usage.Parts, ContextPart(part))
+	}
+	for _, file := range s.briefing.Files() {
+		usage.Files = append(usage.Files, ContextFile{file.Path, file.Kind, file.Tokens})
+	}
+	return usage
 }

@@ -6,6 +6,7 @@ import (
 	"iter"
 
 	"github.com/rein/rein/internal/debuglog"
+	"github.com/rein/rein/internal/event"
 )
 
 func (s *Session) announce(emit func(Event)) {
@@ -127,4 +128,19 @@ func (s *Session) concernsAll(e Event) bool {
 		return true
 	}
 	return s.isLead()
+}
+
+// Listen yields what happens while no turn runs: the work and the questions of
+// agents in the background. It ends with ctx or the session, and holds up no turn.
+// Whatever it does not take comes in the next turn, after the [TurnStarted], so a
+// caller that ranges over the two by turns gets every event in order.
+func (s *Session) Listen(ctx context.Context) iter.Seq[Event] {
+	return s.out.Listen(ctx, s.open.Done())
+}
+
+func (s *Session) pluginNames() (list []event.Plugin) {
+	for _, p := range s.plugins {
+		list = append(list, event.Plugin{Name: p.Name, ID: p.ID, Version: p.Version, Path: p.Root})
+	}
+	return list
 }

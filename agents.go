@@ -17,9 +17,18 @@ import (
 	"github.com/rein/rein/internal/provider"
 	"github.com/rein/rein/internal/safety/permission"
 	"github.com/rein/rein/internal/session/crew"
+	"github.com/rein/rein/internal/session/isolation"
 	"github.com/rein/rein/internal/setup"
 	"github.com/rein/rein/internal/state/transcript"
 )
+
+// AgentTypes lists the kinds of subagent. It may be called from any goroutine.
+func (s *Session) AgentTypes() (types []AgentType) {
+	for _, d := range s.role.Catalog.Current().Definitions {
+		types = append(types, AgentType{Name: d.Name, Description: d.Description, Model: d.Model})
+	}
+	return types
+}
 
 // agents returns the session as it starts agents.
 func (s *Session) agents() *crew.Caller {
@@ -83,19 +92,6 @@ func (s *Session) childOptions(isFork bool) Options {
 	return o
 }
 
-// isLead reports whether the session is the user's own, rather than a subagent's.
-func (s *Session) isLead() bool { return s.assignment == nil }
-
-// isDelegate reports whether the session works for another, in that one's process or in its own.
-func (s *Session) isDelegate() bool { return !s.isLead() || s.worker != nil }
-
-func (s *Session) agentID() string {
-	if s.isLead() {
-		return ""
-	}
-	return s.assignment.ID
-}
-
 func (s *Session) inheritAgent(ctx context.Context, _ *setup.Setup) (err error) {
 	a, callers := s.assignment, s.caller.agent
 	models, reasoning, limits := s.caller.tuned()
@@ -148,6 +144,38 @@ func (s *Session) inheritHooks(_ context.Context, loaded *setup.Setup) error {
 	return nil
 }
 
+// isolate moves the agent to the place that its isolation asks for.
+func (s *Session) isolate(ctx context.Context, _ *setup.Setup) error {
+	a := s.assignment
+	s.place = s.caller.place.ForAgent(s.placeHost())
+	s.onClose(s.place.Close)
+	isolated := isolation.Agent{Report: &a.Report, IsTeammate: a.Team != nil, CallersPolicy: s.caller.policy}
+	switch a.Isolation {
+	case "":
+		return nil
+	case "worktree":
+		return s.place.IsolateInWorktree(ctx, isolated)
+	case "remote":
+		dir, err := s.place.IsolateRemotely(ctx, isolated)
+		if err == nil {
+			s.sandbox.LeaveBehind()
+			// Hooks keep the old workspace, and so run here. What is read here is judged as the caller would have it.
+			s.workspace = s.caller.newWorkspace(s.workspace.Root)
+			s.workspace.Move(dir)
+		}
+		return err
+	}
+	return fmt.Errorf("there is no isolation %.40q", a.Isolation)
+}
+
+// inheritServers shares the session's MCP servers, and starts those that only this agent has.
+func (s *Session) inheritServers(ctx context.Context, _ *setup.Setup) error {
+	a := s.assignment
+	s.servers = s.caller.servers.ForAgent(s.serversHost(), s.role.IsFork())
+	s.onClose(s.servers.Close)
+	return s.servers.Equip(ctx, a.Definition, s.caller.role.PassesOn, s.lead.out.Notice)
+}
+
 // openSidechain gives the agent its system prompt and the conversation so far, and begins or goes on with its transcript.
 func (s *Session) openSidechain(ctx context.Context, loaded *setup.Setup) error {
 	a := s.assignment
@@ -189,4 +217,46 @@ func (s *Session) conversationOf(history []*message.Message) *transcript.Convers
 	prefix := *s.prefix
 	prefix.Agent = "" // A copy has the main agent's prompt, but is not that agent.
 	return &transcript.Conversation{Messages: history, Prefix: &prefix, Mode: string(s.toldMode), Dir: s.workspace.Dir()}
+}
+
+func (s *Session) handOver(ctx context.Context, _ *setup.Setup) error {
+	return s.place.HandOver(ctx, s.agent, s.role.OnlyReads(), s.briefing.Touched)
+}
+
+// work is a subagent's side of an assignment. It goes on for as long as a job
+// of its own, or its caller, has more to tell it.
+func (s *Session) work(ctx context.Context, emit func(Event)) TurnEnded {
+	if !s.servers.Hub.IsEmpty() {
+		s.followServers(ctx)
+	}
+	s.hooks.StartAgent(ctx)
+	if err := s.preloadSkills(ctx); err != nil {
+		return TurnEnded{Err: err}
+	}
+	if a := s.assignment; a.Skill != nil && !a.Resumed {
+		s.remind(s.skills.TakeUp(ctx, a.Skill)...)
+	}
+	s.prompt = []Block{message.Text(message.Defuse(s.assignment.Report.Started.Prompt))}
+	if s.process != nil {
+		return s.process.Attend(ctx, emit)
+	} else if s.role.IsTeammate {
+		return s.team.Serve(ctx, emit)
+	}
+	for {
+		ended := s.runOnce(ctx, emit)
+		if ended.Err != nil || !s.awaitJob(ctx, emit) && s.assignment.TakeNoMessages() {
+			if ended.Err == nil {
+				ended.Err = context.Cause(ctx)
+			}
+			return ended
+		}
+	}
+}
+
+// runOnce takes one turn, here or on the agent's worker.
+func (s *Session) runOnce(ctx context.Context, emit func(Event)) TurnEnded {
+	if s.place.Worker() != nil {
+		return s.place.RunOnWorker(ctx, emit)
+	}
+	return s.agent.Run(ctx, nil, emit)
 }

@@ -3,22 +3,91 @@ package rein
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"slices"
 	"strings"
+	"time"
 
-	"github.com/rein/rein/internal/core/changes"
 	"github.com/rein/rein/internal/core/prompt"
+	"github.com/rein/rein/internal/core/teamwork"
+	"github.com/rein/rein/internal/extension/hook"
+	"github.com/rein/rein/internal/git"
 	"github.com/rein/rein/internal/message"
 	"github.com/rein/rein/internal/safety/classifier"
-	"github.com/rein/rein/internal/safety/effect"
 	"github.com/rein/rein/internal/safety/permission"
-	"github.com/rein/rein/internal/session/record"
 	"github.com/rein/rein/internal/session/toolset"
 	"github.com/rein/rein/internal/setup"
-	"github.com/rein/rein/internal/state/checkpoint"
 	"github.com/rein/rein/internal/state/settings"
+	"github.com/rein/rein/internal/state/tasks"
 	"github.com/rein/rein/internal/state/transcript"
+	"github.com/rein/rein/internal/tool/plan"
 )
+
+// This file keeps what the model sees true to the session, through a resume, a rewind and a compaction.
+
+func (s *Session) environment(loaded *setup.Setup, status git.Status) prompt.Environment {
+	env := prompt.Environment{Dir: s.workspace.Top(), AddedDirs: s.gate.Policy().Added, Date: time.Now(), Repo: s.place.Repo(), Status: status, Notes: s.sandbox.Notes()}
+	env.NoCoding, env.Lean, env.Apart = !s.skills.Style.KeepsCoding, s.builtIn.Lean, s.options.SharedPrompt
+	if worker := s.place.Worker(); worker != nil {
+		env.AddedDirs, env.Platform = nil, worker.Platform
+	} else if !s.options.Bare {
+		env.Project = prompt.Project(s.workspace.Dir(), s.workspace.Hides)
+	}
+	if env.Lean && !s.options.Bare {
+		env.Project = append(env.Project, prompt.Files(s.workspace.Dir(), s.workspace.Hides))
+	}
+	if s.team.Coordinates {
+		env.Notes = append(env.Notes, teamwork.Coordinating)
+	}
+	if language := loaded.Settings.Text(settings.Language); language != "" {
+		env.Notes = append(env.Notes, fmt.Sprintf("Reply in this language: %.80s", language))
+	}
+	return env
+}
+
+// openTranscript freezes the prefix, and begins or goes on with the file.
+func (s *Session) openTranscript(ctx context.Context, env prompt.Environment) error {
+	conversation := s.record.Conversation
+	prefix := s.openingPrefix(env)
+	s.prefix, s.agent.System = prefix, prefix.System
+	if prefix.Replacement == nil && !slices.ContainsFunc(prefix.System, func(part string) bool { return strings.HasPrefix(part, prompt.Heading) }) {
+		s.apart = env.Describe()
+	}
+	session := transcript.Session{Entrypoint: entrypoint(s.setup.Now().Env), Place: s.whereabouts, AgentID: s.agentID(),
+		Name: strings.TrimSpace(s.options.Name), NoCheckpoints: s.changes.Store == nil}
+	if old := conversation.Prefix; old == nil || conversation.Altered || old.Tools != prefix.Tools || old.Agent != prefix.Agent || !slices.Equal(old.System, prefix.System) {
+		// Thinking is signed for all that came before it, so none of it is valid any more.
+		conversation.SetAside(message.KindThinking)
+		session.Prefix = prefix
+		defer s.agent.Shaper.PrefixChanged("the system prompt, the tools or the history differ from the stored session's")
+	}
+	s.agent.Shaper.Windows = conversation.Windows
+	s.adopt(conversation)
+	if len(conversation.Messages) > 0 && s.isLead() {
+		s.remind(message.Reminder(env.Resumed()))
+	}
+	s.record.Conversation = nil
+	checkpoints := s.checkpoints
+	if s.changes.Store == nil {
+		checkpoints = nil
+	}
+	if err := s.record.Begin(ctx, session, checkpoints); err != nil {
+		return err
+	}
+	s.recordWorktree()
+	return s.record.GoOn()
+}
+
+func (s *Session) whereabouts() (dir, branch string) {
+	return s.workspace.Dir(), cmp.Or(s.place.Repo(), &git.Repo{}).Branch()
+}
+
+// recordWorktree tells the transcript where a resume must go on.
+func (s *Session) recordWorktree() {
+	if s.record.Writer != nil && s.place.HasMoved() && s.isLead() {
+		s.record.Writer.SetWorktree(s.place.State())
+	}
+}
 
 // ErrNoSession is what [Open] wraps if no session matches [Options.Resume].
 var ErrNoSession = setup.ErrNoSession
@@ -128,69 +197,55 @@ func (s *Session) review(history []*message.Message) {
 	s.changes.Restore(lastPrompt)
 }
 
-func (s *Session) folders() []string {
-	return append([]string{s.workspace.Top()}, s.gate.Policy().Added...)
-}
-
-func (s *Session) openCheckpoints(_ context.Context, loaded *setup.Setup) error {
-	s.changes = &changes.Tracker{Root: loaded.Root, Session: s.open,
-		Writes: func(e effect.Effect) []string { return s.gate.Policy().Writes(e) },
-		Notice: s.out.Notice}
-	if !s.options.NoTranscript && (loaded.Settings.Bool(settings.Checkpoints, true) || loaded.Env.IsSet("CLAUDE_CODE_ENABLE_SDK_FILE_CHECKPOINTING")) {
-		s.changes.Store = s.checkpoints(s.record.ID)
-		s.cleanups = append(s.cleanups, s.changes.Store.Close)
-	}
-	return nil
-}
-
-func (s *Session) openRecord(ctx context.Context, loaded *setup.Setup) error {
-	o := &s.options
-	s.cleanups = append(s.cleanups, s.record.Release)
-	return s.record.Open(ctx, loaded, record.Choice{SessionID: o.SessionID, Resume: o.Resume, ResumeAt: o.ResumeAt, ResumeDrops: o.ResumeDrops,
-		Continue: o.Continue, Fork: o.Fork, NoTranscript: o.NoTranscript})
-}
-
-// openTranscript freezes the prefix, and begins or goes on with the file.
-func (s *Session) openTranscript(ctx context.Context, env prompt.Environment) error {
-	conversation := s.record.Conversation
-	prefix := s.openingPrefix(env)
-	s.prefix, s.agent.System = prefix, prefix.System
-	if prefix.Replacement == nil && !slices.ContainsFunc(prefix.System, func(part string) bool { return strings.HasPrefix(part, prompt.Heading) }) {
-		s.apart = env.Describe()
-	}
-	session := transcript.Session{Entrypoint: entrypoint(s.setup.Now().Env), Place: s.whereabouts, AgentID: s.agentID(),
-		Name: strings.TrimSpace(s.options.Name), NoCheckpoints: s.changes.Store == nil}
-	if old := conversation.Prefix; old == nil || conversation.Altered || old.Tools != prefix.Tools || old.Agent != prefix.Agent || !slices.Equal(old.System, prefix.System) {
-		// Thinking is signed for all that came before it, so none of it is valid any more.
-		conversation.SetAside(message.KindThinking)
-		session.Prefix = prefix
-		defer s.agent.Shaper.PrefixChanged("the system prompt, the tools or the history differ from the stored session's")
-	}
-	s.agent.Shaper.Windows = conversation.Windows
-	s.adopt(conversation)
-	if len(conversation.Messages) > 0 && s.isLead() {
-		s.remind(message.Reminder(env.Resumed()))
-	}
-	s.record.Conversation = nil
-	checkpoints := s.checkpoints
-	if s.changes.Store == nil {
-		checkpoints = nil
-	}
-	if err := s.record.Begin(ctx, session, checkpoints); err != nil {
-		return err
-	}
-	s.recordWorktree()
-	return s.record.GoOn()
-}
-
-func (s *Session) checkpoints(sessionID string) *checkpoint.Store {
-	return s.setup.Now().Checkpoints(sessionID, s.folders)
-}
-
 // readLog is called with the turn held.
 func (s *Session) readLog(use func(*transcript.Log) error) error {
 	if s.open.Err() != nil {
 		return errClosed
 	}
 	return s.record.ReadLog(use)
+}
+
+// reannounce returns what a compaction has taken out of the model's view, but still holds.
+func (s *Session) reannounce(history []*message.Message) []Block {
+	var facts []string
+	policy := s.gate.Policy()
+	if s.toldMode = policy.Mode; policy.Mode == permission.Plan {
+		facts = append(facts, s.planInstructions())
+	}
+	if text := plan.Read(policy.PlanFile); text != "" {
+		facts = append(facts, "The plan, in "+policy.PlanFile+":\n"+text)
+	}
+	_ = s.tasks.Change(func(list *tasks.List) error { // It changes nothing.
+		for _, task := range list.Tasks {
+			if task.Status != tasks.Completed {
+				facts = append(facts, fmt.Sprintf("Open task #%s [%s]: %.300s", task.ID, task.Status, task.Subject))
+			}
+		}
+		return nil
+	})
+	jobs, _, _ := s.jobs.Status()
+	for _, j := range jobs {
+		facts = append(facts, fmt.Sprintf("The background job %s is running (%s), with its output in %s.", j.ID, j.Description, j.OutputFile))
+	}
+	if dir := s.workspace.Dir(); dir != s.workspace.Top() {
+		facts = append(facts, "The shell's current folder is "+dir+".")
+	}
+	s.reminders = nil // Any that still wait are among the blocks below.
+	blocks := slices.Concat(s.missingEnvironment(history), s.briefing.Opening(history), s.skills.Reannounce(history), s.servers.Offer.Announce(history), s.place.Reminders())
+	if m := s.team.Member(); m != nil {
+		blocks = append(blocks, m.Standing())
+	}
+	if facts != nil {
+		blocks = append(blocks, message.Reminder(strings.Join(facts, "\n")))
+	}
+	return blocks
+}
+
+// afterCompaction fires PostCompact and SessionStart, and returns what they have for the model.
+func (s *Session) afterCompaction(ctx context.Context, trigger, summary string) []Block {
+	s.hooks.Fire(ctx, hook.Event{Name: "PostCompact", Target: trigger, Fields: map[string]any{"trigger": trigger, "compact_summary": summary}})
+	if status := s.Status(); s.isLead() {
+		s.takeStart(s.hooks.Start(ctx, "compact", status.Model, status.Name))
+	}
+	return s.hooks.Drain()
 }

@@ -8,19 +8,26 @@ import (
 	"time"
 
 	"github.com/rein/rein/internal/core/subagent"
+	"github.com/rein/rein/internal/environ"
+	"github.com/rein/rein/internal/message"
+	"github.com/rein/rein/internal/provider"
+	"github.com/rein/rein/internal/safety/effect"
 	"github.com/rein/rein/internal/safety/permission"
 	"github.com/rein/rein/internal/session/lean"
 	"github.com/rein/rein/internal/session/toolset"
 	"github.com/rein/rein/internal/setup"
 	"github.com/rein/rein/internal/state/settings"
 	"github.com/rein/rein/internal/state/tasks"
+	"github.com/rein/rein/internal/state/transcript"
 	"github.com/rein/rein/internal/tool"
 	"github.com/rein/rein/internal/tool/ask"
 	"github.com/rein/rein/internal/tool/file"
 	"github.com/rein/rein/internal/tool/plan"
+	"github.com/rein/rein/internal/tool/recall"
 	"github.com/rein/rein/internal/tool/search"
 	"github.com/rein/rein/internal/tool/shell"
 	"github.com/rein/rein/internal/tool/todo"
+	"github.com/rein/rein/internal/tool/web"
 )
 
 // openTools makes the built-in tools, and the first pool.
@@ -127,3 +134,61 @@ func (s *Session) assemblePool() {
 		return t
 	})
 }
+
+func (s *Session) worktreeTools() []tool.Tool {
+	if !s.isLead() {
+		return nil
+	}
+	return s.place.Tools()
+}
+
+func (s *Session) webTools() []tool.Tool {
+	tools := &web.Tools{
+		Policy:     s.gate.Policy,
+		Env:        func() environ.Env { return s.setup.Now().Env },
+		Model:      func() *provider.Model { return s.agent.Models[0] },
+		SmallModel: s.models.Small,
+		Book:       s.bookWithFee,
+		SearXNG:    func() string { return s.setup.Now().Settings.Text(settings.SearXNG) },
+		Save:       func(extension string, data []byte) (string, error) { return s.record.Save("w", extension, data) },
+	}
+	return []tool.Tool{tools.Fetch(), tools.Search()}
+}
+
+func (s *Session) recallTool() tool.Tool {
+	source := func(ctx context.Context, visit func(string, message.Role, Block)) error {
+		log, err := transcript.Open(s.record.Path)
+		if err != nil {
+			return fmt.Errorf("the transcript cannot be read: %w", err)
+		}
+		defer log.Close()
+		return log.Said(ctx, visit)
+	}
+	if s.options.NoTranscript {
+		s.unrecorded = &recall.Memory{}
+		source = s.unrecorded.Visit
+	}
+	// An eighth of the window, at four bytes a token.
+	return recall.Tool(source, func() int { return min(int(s.window.Load())/2, 40_000) })
+}
+
+// briefed returns the tool with the briefing told of each file that it reads or writes.
+func (s *Session) briefed(t tool.Tool) tool.Tool {
+	return t.After(func(call tool.Call, result tool.Result) {
+		if !result.IsError && (t.Name == "Read" || call.Effect.Kind == effect.Write) {
+			path := s.gate.Policy().Original(call.Effect.Path) // A worktree has the original's instructions.
+			s.briefing.Touched(path)
+			s.skills.Touched(path)
+		}
+	})
+}
+
+// isLean reports whether the conversation is to have the short prompt and few tools.
+func (s *Session) isLean() bool {
+	if s.role.IsFork() {
+		return s.caller.builtIn.Lean
+	}
+	return lean.Suits(s.setup.Now().Settings, s.agent.Models[0])
+}
+
+func (s *Session) showOutput(callID, tail string) { s.out.Tell(CallOutput{CallID: callID, Tail: tail}) }
