@@ -220,11 +220,7 @@ func (s *Session) SetBudget(usd float64) error {
 // unasked. It is for a caller that reads the file itself. If a deny or ask rule names the
 // path, wherever it lies, the error wraps [fs.ErrPermission]. Any goroutine may call it.
 func (s *Session) CheckRead(ctx context.Context, path string) error {
-	s.gate.Refresh(ctx, func(e Event) {
-		if notice, ok := e.(Notice); ok {
-			s.out.Notice(notice.Text)
-		}
-	})
+	s.refreshRules(ctx)
 	if !filepath.IsAbs(path) {
 		path = filepath.Join(s.workspace.Dir(), path)
 	}
@@ -239,6 +235,23 @@ func (s *Session) CheckRead(ctx context.Context, path string) error {
 		return errors.New(d.Reason)
 	}
 	return nil
+}
+
+// Hidden returns a function that reports whether a deny or ask rule keeps the file at an absolute
+// path from being read, by the rules as they are now. It suits a menu of many files, for which
+// [Session.CheckRead] would be slow. Any goroutine may call either function.
+func (s *Session) Hidden(ctx context.Context) func(path string) bool {
+	s.refreshRules(ctx)
+	return s.gate.Policy().Hides
+}
+
+// refreshRules looks at the settings files, whether or not a turn runs.
+func (s *Session) refreshRules(ctx context.Context) {
+	s.gate.Refresh(ctx, func(e Event) {
+		if notice, ok := e.(Notice); ok {
+			s.out.Notice(notice.Text)
+		}
+	})
 }
 
 // ReloadSkills reads the skills and commands again, and returns their names. It may be called from any goroutine.

@@ -63,7 +63,7 @@ func (s *Session) openAs(ctx context.Context, k kind) (*Session, error) {
 	if err := s.options.validate(); err != nil {
 		return nil, err
 	}
-	loaded, err := setup.Load(k.flags)
+	loaded, err := setup.Renew(extra.Of(&s.options).Loaded, k.flags)
 	if err != nil {
 		return nil, err
 	}

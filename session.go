@@ -121,6 +121,7 @@ type Session struct {
 	apart string
 	// begun is true once a turn has been announced.
 	begun bool
+
 	// open ends when Close begins. The cleanups then run, last first.
 	open      context.Context
 	close     context.CancelFunc

@@ -225,3 +225,17 @@ func TestAddedServersObeyTheSettings(t *testing.T) {
 		t.Errorf("got %v, and %+v", err, session.MCPStatus())
 	}
 }
+
+func TestHiddenFollowsTheRulesAsTheyAreNow(t *testing.T) {
+	file := filepath.Join(t.TempDir(), "settings.json")
+	put(t, "", file, `{}`)
+	session, _, _ := open(t, rein.Options{Settings: file, DisallowedTools: []string{"Read(first)"}})
+	hidden := func(name string) bool { return session.Hidden(t.Context())(filepath.Join(session.Status().Root, name)) }
+	if !hidden("first") || hidden("second") {
+		t.Errorf("at the start, first is hidden: %v, and second: %v", hidden("first"), hidden("second"))
+	}
+	put(t, "", file, `{"permissions": {"ask": ["Read(second)"]}}`)
+	if !hidden("second") {
+		t.Error("a rule that was saved between turns hides nothing")
+	}
+}

@@ -106,7 +106,12 @@ func (x *executor) anticipate(c *call) {
 }
 
 func (c *call) request(prepared tool.Prepared) permission.Call {
-	return permission.Call{ID: c.block.CallID, Tool: prepared.Tool, Input: prepared.Input, Summary: prepared.Summary, Effect: prepared.Effect,
+	return Describe(c.block.CallID, prepared)
+}
+
+// Describe returns a call as hooks and the gate see it, wherever it is to run.
+func Describe(id string, prepared tool.Prepared) permission.Call {
+	return permission.Call{ID: id, Tool: prepared.Tool, Input: prepared.Input, Summary: prepared.Summary, Effect: prepared.Effect,
 		Diff: prepared.Diff, Choices: prepared.Choices}
 }
 

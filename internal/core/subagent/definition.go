@@ -1,6 +1,6 @@
 // Package subagent is delegation as the model sees it: the kinds of agent, the
 // tools that start and address them, and what they report. Each agent is the same
-// loop with other arguments, which the root package supplies.
+// loop with other arguments, which package crew and the root package supply.
 package subagent
 
 import "encoding/json"

@@ -1,5 +1,5 @@
 // Package teamwork is a team as one of its sessions takes part in it: what wakes
-// the model, what it is told, and its tools. The root package runs the turns.
+// the model, what it is told, and its tools. Package teams runs the turns.
 package teamwork
 
 import (

@@ -6,6 +6,7 @@ import (
 	"github.com/rein/rein/internal/extension/mcp/serve"
 	"github.com/rein/rein/internal/link"
 	"github.com/rein/rein/internal/provider/llama"
+	"github.com/rein/rein/internal/setup"
 )
 
 // Options are for rein's own commands. Of Toolbox, Home and Lead, at most one may be set.
@@ -18,6 +19,8 @@ type Options struct {
 	Lead *link.Line
 	// Local, unless nil, holds the servers of local models that sessions share.
 	Local *llama.Servers
+	// Loaded, unless nil, spares reading the setup again, if it still is the one that the options ask for.
+	Loaded *setup.Setup
 }
 
 // A Slot holds them, embedded in rein.Options. It exports nothing, so only [Of] reaches into it.

@@ -140,7 +140,7 @@ func (t *homeTurn) judge(asked located[permission.Call]) (ruling, error) {
 	call.Diff = prepared.Diff
 	call.Rewrite = func(input json.RawMessage) (permission.Call, error) {
 		other, err := t.Agent.Tools.Prepare(call.Tool, input)
-		return permission.Call{ID: call.ID, Tool: call.Tool, Input: other.Input, Summary: other.Summary, Effect: other.Effect, Diff: other.Diff}, err
+		return agent.Describe(call.ID, other), err
 	}
 	judgement := t.Gate.Judge(t.ctx, call, t.emit)
 	policy := t.Gate.Policy()

@@ -2,6 +2,10 @@
 // The one in that process, with a [Worker], runs the loop and the tools. The one in the
 // lead's, with a [Process], is an ordinary subagent's but asks no model: it judges the
 // other's calls, runs its hooks, books its cost and writes its transcript.
+//
+// Its calls end at the same gate as a remote agent's, by another way. A teammate shares the
+// machine and the keys, so its own loop asks the model and refers only hooks and decisions.
+// A worker is trusted with neither, so [agent.Proxy] does all that for it.
 package mate
 
 import (

@@ -11,6 +11,7 @@ import (
 
 	"github.com/google/uuid"
 
+	"github.com/rein/rein/internal/core/agent"
 	"github.com/rein/rein/internal/extension"
 	"github.com/rein/rein/internal/extension/skill"
 	"github.com/rein/rein/internal/message"
@@ -121,7 +122,7 @@ func (k *Kit) runInline(ctx context.Context, opened *skill.Opened, loan permissi
 	if err != nil {
 		return "", fmt.Errorf("its command `%.200s` cannot run: %w", command, err)
 	}
-	call := permission.Call{ID: "inline_" + uuid.NewString(), Tool: prepared.Tool, Input: prepared.Input, Summary: prepared.Summary, Effect: prepared.Effect}
+	call := agent.Describe("inline_"+uuid.NewString(), prepared)
 	// An argument can make the command the model's own, so a hook that guards Bash must see it.
 	advice := k.host.Hooks.BeforeCall(ctx, call)
 	call.Hook, call.HookReason = advice.Behavior, advice.Reason

@@ -3,7 +3,6 @@ package acp
 import (
 	"context"
 	"fmt"
-	"os"
 	"slices"
 	"strings"
 
@@ -45,7 +44,7 @@ func (s *session) clear(ctx context.Context) error {
 		return err
 	}
 	text := "This is a new conversation: the model remembers nothing from above."
-	if isStored(old) && sdk.SessionId(old.ID()) == s.id {
+	if sequel.IsStored(old) && sdk.SessionId(old.ID()) == s.id {
 		text += fmt.Sprintf(" `rein --resume %.8s` goes back to it.", old.ID())
 	}
 	s.feed.say(text)
@@ -85,7 +84,7 @@ func (s *session) trust(ctx context.Context) error {
 		s.feed.say("The folder stays untrusted.")
 		return nil
 	}
-	if old := s.core.Load(); isStored(old) {
+	if old := s.core.Load(); sequel.IsStored(old) {
 		options.Resume, options.Fork = old.ID(), true
 	} else if options.NoTranscript {
 		s.feed.warn("The conversation starts afresh, since it has no transcript.")
@@ -98,11 +97,6 @@ func (s *session) trust(ctx context.Context) error {
 	return nil
 }
 
-func isStored(core *rein.Session) bool {
-	_, err := os.Stat(core.Status().Transcript)
-	return err == nil
-}
-
 // replace opens another session under the same id. It keeps the user's mode.
 // If it fails, the old one stays.
 func (s *session) replace(ctx context.Context, options rein.Options) error {
@@ -110,12 +104,11 @@ func (s *session) replace(ctx context.Context, options rein.Options) error {
 	if err := s.swap(ctx, options); err != nil {
 		return err
 	}
-	_ = s.core.Load().SetMode(status.Mode) // If it is refused, the client is told the mode in force.
 	for _, job := range status.Jobs {
 		s.feed.warn("Stopped the background job: " + job.Description)
 	}
 	s.feed.abandon(func(*call) bool { return true })
-	s.paused = true
+	s.waking.Paused = true
 	s.refresh()
 	return nil
 }
@@ -129,7 +122,7 @@ func (s *session) swap(ctx context.Context, options rein.Options) error {
 	} else if s.life.Err() != nil {
 		return errClosed
 	}
-	core, err := rein.Open(ctx, options)
+	core, err := sequel.Open(ctx, options)
 	if err != nil {
 		return err
 	}
@@ -138,6 +131,6 @@ func (s *session) swap(ctx context.Context, options rein.Options) error {
 			s.server.log(fmt.Sprintf("Loading the session %s will bring back its earlier conversation: %v.", s.id, err))
 		}
 	}
-	s.closeCore(s.core.Swap(core))
+	sequel.Close(s.core.Swap(core), s.server.log)
 	return nil
 }

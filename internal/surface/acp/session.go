@@ -10,6 +10,8 @@ import (
 	sdk "github.com/coder/acp-go-sdk"
 
 	"github.com/rein/rein"
+	"github.com/rein/rein/internal/surface/sequel"
+	"github.com/rein/rein/internal/surface/wake"
 )
 
 const maxQueued = 64
@@ -39,14 +41,13 @@ type session struct {
 	// giveWay interrupts the turn that no prompt has asked for, if one runs.
 	giveWay context.CancelFunc
 
-	// The rest belongs to the session's goroutine. paused keeps a job from waking
-	// the model before the first prompt, and after a turn that did not complete.
+	// The rest belongs to the session's goroutine. No job wakes the model before the first prompt.
 	feed   *feed
-	paused bool
+	waking wake.Rule
 }
 
 func newSession(server *server, options rein.Options) *session {
-	s := &session{server: server, options: options, queue: make(chan func(), maxQueued), giveWay: func() {}, paused: true}
+	s := &session{server: server, options: options, queue: make(chan func(), maxQueued), giveWay: func() {}, waking: wake.Rule{Paused: true}}
 	s.life, s.end = context.WithCancel(server.life)
 	s.turns, s.cancelTurns = context.WithCancel(s.life)
 	s.folders = newFolders(options)
@@ -63,7 +64,7 @@ func (s *session) start(core *rein.Session) {
 		defer s.server.open.Done()
 		s.replacing.Lock()
 		defer s.replacing.Unlock()
-		s.closeCore(s.core.Load())
+		sequel.Close(s.core.Load(), s.server.log)
 	})
 	// Not on the session's goroutine, which may be stuck writing to the client.
 	context.AfterFunc(s.life, s.closed)
@@ -72,15 +73,6 @@ func (s *session) start(core *rein.Session) {
 			s.idle()()
 		}
 	}()
-}
-
-func (s *session) closeCore(core *rein.Session) {
-	if err := core.Close(); err != nil {
-		s.server.log(err.Error())
-	}
-	for _, text := range core.Notices() {
-		s.server.log(text)
-	}
 }
 
 // idle shows what happens between turns, until it can return the next thing to do.
@@ -95,14 +87,10 @@ func (s *session) idle() func() {
 			s.show(e)
 		}
 	})
-	woken := core.Due()
-	if !s.paused {
-		woken = core.Woken()
-	}
 	select {
 	case work := <-s.queue:
 		return work
-	case <-woken:
+	case <-s.waking.When(core):
 		return s.wake
 	case <-ctx.Done():
 		return func() {}
@@ -168,9 +156,7 @@ func (s *session) converse(events iter.Seq[rein.Event]) (ended rein.TurnEnded) {
 		s.show(e)
 		ended, _ = e.(rein.TurnEnded)
 	}
-	if !ended.Local {
-		s.paused = ended.Err != nil
-	}
+	s.waking.Follow(ended)
 	return ended
 }
 

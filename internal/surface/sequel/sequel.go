@@ -1,8 +1,10 @@
-// Package sequel says what a session hands on to the one that takes its place, as after /clear.
+// Package sequel puts one session in the place of another, as after /clear, and says what is handed on.
 package sequel
 
 import (
+	"context"
 	"math"
+	"os"
 
 	"github.com/rein/rein"
 )
@@ -16,4 +18,30 @@ func Options(first rein.Options, old *rein.Session) rein.Options {
 		o.MaxBudgetUSD = max(status.BudgetUSD-status.CostUSD, math.SmallestNonzeroFloat64) // Zero would lift it.
 	}
 	return o
+}
+
+// Open opens a session, in the permission mode of any that it replaces. If that
+// mode is refused, the session's status has the one in force.
+func Open(ctx context.Context, options rein.Options) (*rein.Session, error) {
+	session, err := rein.Open(ctx, options)
+	if err == nil && options.Replaces != nil {
+		_ = session.SetMode(options.Replaces.Status().Mode)
+	}
+	return session, err
+}
+
+// IsStored reports whether a session has left anything to resume or to fork.
+func IsStored(session *rein.Session) bool {
+	_, err := os.Stat(session.Status().Transcript)
+	return err == nil
+}
+
+// Close closes a session, and tells warn of what has failed, such as its last hooks.
+func Close(session *rein.Session, warn func(text string)) {
+	if err := session.Close(); err != nil {
+		warn(err.Error())
+	}
+	for _, text := range session.Notices() {
+		warn(text)
+	}
 }

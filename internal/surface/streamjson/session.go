@@ -55,14 +55,7 @@ func (c *Conversation) adopt(session *rein.Session) {
 	}
 }
 
-func (c *Conversation) close(session *rein.Session) {
-	if err := session.Close(); err != nil {
-		c.config.Warn(err.Error())
-	}
-	for _, notice := range session.Notices() {
-		c.config.Warn(notice)
-	}
-}
+func (c *Conversation) close(session *rein.Session) { sequel.Close(session, c.config.Warn) }
 
 // inherit gives the session what the host had set in the one before it.
 func (c *Conversation) inherit(old rein.Status) {

@@ -11,10 +11,10 @@ import (
 	"github.com/rein/rein"
 	"github.com/rein/rein/internal/event"
 	"github.com/rein/rein/internal/message"
-	"github.com/rein/rein/internal/safety/permission"
 	"github.com/rein/rein/internal/setup"
 	"github.com/rein/rein/internal/surface/tui/composer"
 	"github.com/rein/rein/internal/surface/tui/feed"
+	"github.com/rein/rein/internal/surface/wake"
 )
 
 // An app is one run of the terminal, through any number of sessions. But for
@@ -26,14 +26,13 @@ type app struct {
 	screen screen
 	// asking is held through all the forms of a question, and showing while any form is on the screen.
 	asking, showing chan struct{}
-	// paused is true after an interruption or an error: a job that ends then starts no turn.
-	paused bool
+	wake            wake.Rule
 	// skipsWelcome is true if the command line had --trust.
 	skipsWelcome bool
 }
 
 func newApp(config Config, loaded *setup.Setup, exit context.CancelCauseFunc) *app {
-	a := &app{host: host{exit: exit, submitted: make(chan struct{}, 1)}, config: config, loaded: loaded,
+	a := &app{host: host{exit: exit, opened: make(chan struct{}), submitted: make(chan struct{}, 1)}, config: config, loaded: loaded,
 		asking: make(chan struct{}, 1), showing: make(chan struct{}, 1), skipsWelcome: config.Flags.Trust}
 	a.host.inspect = a.inspect
 	return a
@@ -62,12 +61,9 @@ func (a *app) run(ctx context.Context) error {
 
 // idle waits for the user, and lets the model answer a job that ends meanwhile.
 func (a *app) idle(ctx context.Context) {
-	a.forgetPolicy()
+	a.forgetRules(ctx)
 	a.screen.Ready()
-	woken := a.Session().Due()
-	if !a.paused {
-		woken = a.Session().Woken()
-	}
+	woken := a.wake.When(a.Session())
 	stopListening := a.listen(ctx)
 	defer stopListening()
 	for len(a.Queued()) == 0 {
@@ -82,18 +78,6 @@ func (a *app) idle(ctx context.Context) {
 			return
 		}
 	}
-}
-
-// forgetPolicy has the rules read again when the menu of files next needs them.
-func (a *app) forgetPolicy() {
-	loaded := a.loaded
-	a.policy.Store(new(sync.OnceValue(func() *permission.Policy {
-		if fresh, err := loaded.Load(); err == nil {
-			loaded = fresh
-		}
-		config, _ := loaded.Permissions() // The session reports a fault in them, and it is what refuses a read.
-		return permission.NewPolicy(config, permission.RealDisk{})
-	})))
 }
 
 // handle carries out an input. Most commands are the session's; here are those
@@ -180,10 +164,7 @@ func (a *app) converse(ctx context.Context, start turnStarter) {
 	for (ended.Stop == event.BudgetExhausted || ended.Stop == event.MaxTurns) && !ended.Unattended && a.liftLimit(ctx, ended) {
 		ended = a.turn(ctx, "", a.Session().Proceed)
 	}
-	if ended.Local {
-		return
-	}
-	if a.paused = ended.Err != nil; a.paused {
+	if a.wake.Follow(ended) {
 		// What was queued was meant for a turn that went well.
 		for _, input := range slices.Backward(a.Unqueue()) {
 			a.screen.Restore(input)

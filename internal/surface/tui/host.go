@@ -10,7 +10,7 @@ import (
 	"sync/atomic"
 
 	"github.com/rein/rein"
-	"github.com/rein/rein/internal/safety/permission"
+	"github.com/rein/rein/internal/session/command"
 	"github.com/rein/rein/internal/surface/tui/composer"
 )
 
@@ -18,8 +18,10 @@ import (
 type host struct {
 	session atomic.Pointer[rein.Session]
 	footer  atomic.Pointer[footer]
-	// policy returns the rules as they were after the last input.
-	policy atomic.Pointer[func() *permission.Policy]
+	// opened is closed once there is a session.
+	opened chan struct{}
+	// hidden returns the session's word on files, as of the last input.
+	hidden atomic.Pointer[func() func(path string) bool]
 	exit   context.CancelCauseFunc
 	// inspect shows the agents and jobs beside other work. It reports false if that ends first.
 	inspect func(work context.Context) bool
@@ -146,21 +148,20 @@ func (h *host) Resized() { h.footer.Load().update() }
 
 // hides reports whether a rule keeps a file from being read.
 func (h *host) hides(path string) bool {
-	policy := h.policy.Load()
-	return policy != nil && (*policy)().Hides(path)
+	return (*h.hidden.Load())()(path)
 }
 
 // command returns the name and arguments of the command that an input is, or
 // "". The name of a shell command is "!".
 func (h *host) command(input composer.Input) (name, arguments string) {
-	if command, ok := strings.CutPrefix(input.Text, "!"); ok {
-		return "!", strings.TrimSpace(command)
+	if line, ok := strings.CutPrefix(input.Text, "!"); ok {
+		return "!", strings.TrimSpace(line)
 	}
 	if !strings.HasPrefix(input.Text, "/") { // A space before it marks a paste as text.
 		return "", ""
 	}
 	words := strings.Fields(input.Text)
-	name = cmp.Or(map[string]string{"/quit": "exit", "/branch": "fork", "/usage": "cost"}[words[0]], words[0][1:])
+	name = command.Canonical(words[0][1:])
 	if name != "exit" && !slices.ContainsFunc(h.commands(), func(c composer.Command) bool { return c.Name == name }) {
 		return "", ""
 	}
@@ -181,4 +182,17 @@ func (h *host) history() iter.Seq[string] {
 		return session.History()
 	}
 	return slices.Values([]string{})
+}
+
+// forgetRules has the session asked again for the files that its rules hide, when the menu
+// next needs that. The menu lists files in the background, and so can wait for the first session.
+func (h *host) forgetRules(ctx context.Context) {
+	h.hidden.Store(new(sync.OnceValue(func() func(path string) bool {
+		select {
+		case <-h.opened:
+			return h.Session().Hidden(ctx)
+		case <-ctx.Done():
+			return func(string) bool { return true }
+		}
+	})))
 }

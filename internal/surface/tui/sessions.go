@@ -5,13 +5,13 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/rein/rein"
 	"github.com/rein/rein/internal/phrase"
+	"github.com/rein/rein/internal/session/extra"
 	"github.com/rein/rein/internal/state/archive"
 	"github.com/rein/rein/internal/state/transcript"
 	"github.com/rein/rein/internal/surface/sequel"
@@ -25,22 +25,23 @@ const replayedEntries = 30
 // open puts a session in the place of the current one, which stays if that fails.
 func (a *app) open(ctx context.Context, options rein.Options) error {
 	options.AskUser, options.KeepHistory, options.Steer = true, true, a.steer
-	options.Env = a.config.Flags.Env.With("CLAUDE_CODE_ENTRYPOINT=cli")
+	if options.Env = a.config.Flags.Env; a.Session() == nil {
+		extra.Of(&options).Loaded = a.loaded
+	}
 	options.Replaces, options.Progress = a.Session(), func(line string) { a.add(feed.Note("%s", line)) }
-	session, err := rein.Open(ctx, options)
+	session, err := sequel.Open(ctx, options)
 	if err != nil {
 		return err
 	}
 	printed := replayedEntries
-	if old := a.Session(); old != nil {
-		if options.Fork {
-			printed = 0 // It is on the screen.
-		}
-		_ = session.SetMode(old.Status().Mode) // If it is refused, the footer shows the mode in force.
+	if options.Replaces != nil && options.Fork {
+		printed = 0 // It is on the screen.
 	}
 	a.closeSession()
-	a.session.Store(session)
-	a.paused = false
+	if a.session.Swap(session) == nil {
+		close(a.opened)
+	}
+	a.wake.Paused = false
 	a.screen.Feed((*feed.Feed).Restart)
 	a.replay(ctx, session, printed)
 	a.showNotices(session)
@@ -72,14 +73,9 @@ func (a *app) showNotices(session *rein.Session) {
 // leave closes the session, and says how to come back to it.
 func (a *app) leave() {
 	a.closeSession()
-	if session := a.Session(); session != nil && isStored(session) {
+	if session := a.Session(); session != nil && sequel.IsStored(session) {
 		a.add(feed.Note("To go on: rein --resume %.8s", session.ID()))
 	}
-}
-
-func isStored(session *rein.Session) bool {
-	_, err := os.Stat(session.Status().Transcript)
-	return err == nil
 }
 
 // replay gives the feed what a session has stored of its conversation, and prints so many of the last entries.
@@ -119,7 +115,7 @@ func (a *app) clear(ctx context.Context) error {
 		return err
 	}
 	text := "The model remembers nothing from above."
-	if isStored(old) {
+	if sequel.IsStored(old) {
 		text += fmt.Sprintf(" /resume %.8s goes back.", old.ID())
 	}
 	a.add(feed.Banner("New conversation", text))
@@ -128,7 +124,7 @@ func (a *app) clear(ctx context.Context) error {
 
 func (a *app) fork(ctx context.Context, name string) error {
 	old, options := a.Session(), a.nextOptions()
-	if !isStored(old) {
+	if !sequel.IsStored(old) {
 		return errors.New("there is no stored conversation to fork yet")
 	}
 	options.Resume, options.Fork, options.Name = old.ID(), true, name

@@ -36,7 +36,6 @@ func (a *app) openFirst(ctx context.Context) (err error) {
 			return err
 		}
 	}
-	a.forgetPolicy()
 	a.screen.Ready() // The user can type while the session opens.
 	if err = a.open(ctx, a.config.Options); !lacksModel(err) {
 		return err

@@ -68,6 +68,8 @@ const exitGrace = 5 * time.Second
 // Run converses with the user until they leave or ctx ends. The terminal is
 // restored, and the session closed, when it returns.
 func Run(ctx context.Context, config Config) error {
+	// With these flags the first session can start from the same setup.
+	config.Flags.Env, config.Flags.Tools, config.Flags.HasUser = config.Flags.Env.With("CLAUDE_CODE_ENTRYPOINT=cli"), config.Options.Tools, true
 	loaded, err := setup.Load(config.Flags)
 	if err != nil {
 		return err
@@ -79,6 +81,7 @@ func Run(ctx context.Context, config Config) error {
 	ctx, exit := context.WithCancelCause(ctx)
 	defer exit(nil)
 	a := newApp(config, loaded, exit)
+	a.forgetRules(ctx)
 	a.screen = a.newScreen()
 	restored := make(chan struct{})
 	go func() {
