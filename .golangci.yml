@@ -41,25 +41,38 @@ linters:
       require-explanation: true
       require-specific: true
     # The layer rule: imports point down this list or sideways, never up.
-    #   surface > the root package and setup > extension > core > tool > safety > provider > state > leaves
+    #   surface > the root package > session > setup > extension > core > tool > safety > provider > state > leaves
     # A name that ends in $ is one package; any other covers the packages below it too.
     depguard:
       rules:
         root:
-          files: ["${base-path}/*.go", "**/internal/setup/**"]
+          files: ["${base-path}/*.go"]
           deny:
             - &surface {pkg: github.com/rein/rein/internal/surface, desc: imports point down the layers}
+        session:
+          files: ["**/internal/session/**"]
+          deny:
+            - *surface
+            - &root {pkg: github.com/rein/rein$, desc: imports point down the layers}
+        setup:
+          files: ["**/internal/setup/**"]
+          deny:
+            - *surface
+            - *root
+            - &session {pkg: github.com/rein/rein/internal/session, desc: imports point down the layers}
         extension:
           files: ["**/internal/extension/**"]
           deny:
             - *surface
-            - &root {pkg: github.com/rein/rein$, desc: imports point down the layers}
+            - *root
+            - *session
             - &setup {pkg: github.com/rein/rein/internal/setup, desc: imports point down the layers}
         core:
           files: ["**/internal/core/**"]
           deny:
             - *surface
             - *root
+            - *session
             - *setup
             - &extension {pkg: github.com/rein/rein/internal/extension, desc: imports point down the layers}
             - {pkg: github.com/rein/rein/internal/provider/, desc: the loop knows no vendor}
@@ -68,6 +81,7 @@ linters:
           deny:
             - *surface
             - *root
+            - *session
             - *setup
             - *extension
             - &core {pkg: github.com/rein/rein/internal/core, desc: imports point down the layers}
@@ -76,6 +90,7 @@ linters:
           deny:
             - *surface
             - *root
+            - *session
             - *setup
             - *extension
             - *core
@@ -85,6 +100,7 @@ linters:
           deny:
             - *surface
             - *root
+            - *session
             - *setup
             - *extension
             - *core
@@ -95,6 +111,7 @@ linters:
           deny:
             - *surface
             - *root
+            - *session
             - *setup
             - *extension
             - *core
@@ -104,10 +121,11 @@ linters:
         leaves:
           files:
             - "**/internal/**"
-            - "!**/internal/{surface,setup,extension,core,tool,safety,provider,state}/**"
+            - "!**/internal/{surface,session,setup,extension,core,tool,safety,provider,state}/**"
           deny:
             - *surface
             - *root
+            - *session
             - *setup
             - *extension
             - *core

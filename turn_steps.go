@@ -149,7 +149,7 @@ func (s *Session) takeUpDue(ctx context.Context, emit func(Event)) *TurnEnded {
 	if err := s.admitPrompt(ctx, source, e.Prompt, s.hooks.Tell); err != nil {
 		return &TurnEnded{Stop: event.StoppedByHook, Err: err, Spend: s.agent.Ledger.Spend()}
 	}
-	if s.reminders = append(s.reminders, message.Reminder(s.clock.Brief(e))); !e.ByUser {
+	if s.remind(message.Reminder(s.clock.Brief(e))); !e.ByUser {
 		return nil
 	}
 	ended := s.expandCommand(ctx, emit, Input{Text: e.Prompt})

@@ -22,7 +22,7 @@ import (
 	"github.com/rein/rein/internal/state/settings"
 )
 
-// A Ready has its text, and nothing of it is in force yet.
+// A Ready skill has its text, and nothing of it is in force yet.
 type Ready struct {
 	*skill.Opened
 	// prose is the part of the text in which mentions count.
