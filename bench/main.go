@@ -27,6 +27,7 @@ The default is "rein floor".
 
 type options struct {
 	runs, steps  int
+	scale        string
 	json         bool
 	allowNetwork bool
 }
@@ -52,6 +53,8 @@ func run(ctx context.Context, args []string) error {
 	flags := pflag.NewFlagSet("bench", pflag.ContinueOnError)
 	flags.IntVar(&o.runs, "runs", 5, "how many runs each median is taken from")
 	flags.IntVar(&o.steps, "steps", 100, "how many shell calls the long run makes")
+	flags.StringVar(&o.scale, "scale", "", "show how rein's cost grows, with all or some of: "+subjectNames())
+	flags.Lookup("scale").NoOptDefVal = "all"
 	flags.BoolVar(&o.json, "json", false, "print JSON in place of a table")
 	flags.BoolVar(&o.allowNetwork, "allow-network", false, "do without a network namespace")
 	flags.Usage = func() { fmt.Fprint(os.Stderr, usage, flags.FlagUsages()) }
@@ -89,7 +92,11 @@ func run(ctx context.Context, args []string) error {
 	if err := raiseLoopback(); err != nil {
 		return fmt.Errorf("loopback cannot be brought up: %w. Pass --allow-network to do without a network namespace", err)
 	}
-	table, err := compare(ctx, agents, o, scratch)
+	benchmark := compare
+	if o.scale != "" {
+		benchmark = scale
+	}
+	table, err := benchmark(ctx, agents, o, scratch)
 	if err != nil {
 		return err
 	}

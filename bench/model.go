@@ -75,6 +75,9 @@ func (m *model) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 
 	reply := scripted.Reply{scripted.Say("ok")}
 	isMain := gjson.GetBytes(body.Bytes(), "tools.0").Exists()
+	if isMain && asksForSummary(body.Bytes()) {
+		isMain, reply = false, scripted.Reply{scripted.Say("<summary>The work goes well.</summary>")}
+	}
 	if isMain && len(m.script) > 0 {
 		reply, m.script = m.script[0], m.script[1:]
 	}
@@ -86,4 +89,10 @@ func (m *model) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		m.exchanges = append(m.exchanges, exchange{received, time.Now(), body.Len()})
 	}
 	_, _ = w.Write(response) // An agent that has left needs no answer.
+}
+
+// asksForSummary reports whether a request is for a compaction, which names the tag that it wants.
+func asksForSummary(body []byte) bool {
+	const tag = "<summary>"
+	return bytes.Contains(body, []byte(tag)) && strings.Contains(gjson.GetBytes(body, "messages.@reverse.0").Raw, tag)
 }

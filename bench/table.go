@@ -11,7 +11,7 @@ import (
 	"text/tabwriter"
 )
 
-// figures has a number for each column of a table.
+// figures has a number for each column of a table, or NaN for an empty cell.
 type figures []float64
 
 // over divides each figure by the one in the same column of base.
@@ -91,7 +91,9 @@ func (t *table) printJSON(w io.Writer) error {
 	for i, name := range t.names {
 		rows[name] = map[string]json.Number{}
 		for j, column := range t.columns {
-			rows[name][column] = json.Number(rounded(t.rows[i][j]))
+			if text := rounded(t.rows[i][j]); text != "" {
+				rows[name][column] = json.Number(text)
+			}
 		}
 	}
 	return json.NewEncoder(w).Encode(rows)
@@ -99,6 +101,9 @@ func (t *table) printJSON(w io.Writer) error {
 
 // rounded keeps three digits, or all that come before the point.
 func rounded(value float64) string {
+	if math.IsNaN(value) {
+		return ""
+	}
 	decimals := 2 - math.Floor(math.Log10(value))
 	return strconv.FormatFloat(value, 'f', int(min(max(decimals, 0), 3)), 64)
 }

@@ -18,11 +18,15 @@ import (
 const head = `{"model":"floor","max_tokens":8000,"stream":true,"tools":[{"name":"Bash",` +
 	`"input_schema":{"type":"object","properties":{"command":{"type":"string"}}}}],"messages":[`
 
+// window is four fifths of 200,000 tokens. Past it, the steps so far are dropped.
+const window = 640_000
+
 func main() {
 	if len(os.Args) != 2 {
 		log.Fatal("usage: floor PROMPT")
 	}
 	request := fmt.Appendf([]byte(head), `{"role":"user","content":%s}`, quote(os.Args[1]))
+	opening := len(request)
 	for {
 		id, input, err := ask(append(request, "]}"...))
 		if err != nil {
@@ -34,6 +38,9 @@ func main() {
 		var call struct{ Command string }
 		if err := json.Unmarshal(input, &call); err != nil {
 			log.Fatal(err)
+		}
+		if len(request) > window {
+			request = request[:opening]
 		}
 		output, _ := exec.Command("bash", "-c", call.Command).CombinedOutput() // A failure shows in the output.
 		request = fmt.Appendf(request, `,{"role":"assistant","content":[{"type":"tool_use","id":%q,"name":"Bash","input":%s}]}`, id, input)
