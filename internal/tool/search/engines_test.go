@@ -10,7 +10,6 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/rein/rein/internal/tool"
 	"github.com/rein/rein/internal/tool/tooltest"
 )
 
@@ -124,66 +123,5 @@ func TestRipgrepDoesTheWork(t *testing.T) {
 		if got := e.count(t.Context(), []string{"-", "b"}); !slices.Equal(got, want) {
 			t.Errorf("%+v: counts %v", in, got)
 		}
-	}
-}
-
-// goDistribution returns a workspace in a large tree of real code.
-func goDistribution(b *testing.B) *tool.Workspace {
-	out, err := exec.Command("go", "env", "GOROOT").Output()
-	if err != nil {
-		b.Skip(err)
-	}
-	w := tooltest.Workspace(b)
-	w.SetDir(strings.TrimSpace(string(out)))
-	return w
-}
-
-func benchmarkTool(b *testing.B, name string, callee tool.Tool, in input) {
-	b.Run(name, func(b *testing.B) {
-		for b.Loop() {
-			if got := tooltest.Run(b.Context(), b, callee, in); got.IsError {
-				b.Fatal(got.Text)
-			}
-		}
-	})
-}
-
-// benchmarkPlainRipgrep measures the yardstick: rg left to itself.
-func benchmarkPlainRipgrep(b *testing.B, name string, w *tool.Workspace, args ...string) {
-	b.Run(name, func(b *testing.B) {
-		if !hasRipgrep() {
-			b.Skip("rg is not installed")
-		}
-		for b.Loop() {
-			cmd := exec.Command("rg", append(args, "--no-config", "--hidden", w.Dir())...)
-			cmd.Env = w.Env()
-			_, err := cmd.Output()
-			must(b, err)
-		}
-	})
-}
-
-func BenchmarkGrep(b *testing.B) {
-	w := goDistribution(b)
-	for _, tc := range []struct{ name, pattern string }{
-		{"literal", "ErrUnexpectedEOF"},
-		{"common", "return"},
-		{"folded", "(?i)deadline exceeded"},
-		{"regex", `func \(\w+ \*\w+\) Close\(`},
-		{"alternatives", "TODO|FIXME|XXX"},
-		{"no_literal", `[A-Z]{5,}\d{3}`},
-	} {
-		in := input{"pattern": tc.pattern, "output_mode": modeCount}
-		benchmarkTool(b, tc.name+"/builtin", Grep(withPath(w, "")), in)
-		benchmarkTool(b, tc.name+"/with_rg", Grep(w), in)
-		benchmarkPlainRipgrep(b, tc.name+"/plain_rg", w, "--count", tc.pattern)
-	}
-}
-
-func BenchmarkGlob(b *testing.B) {
-	w := goDistribution(b)
-	for name, pattern := range map[string]string{"few": "*.md", "many": "*.go"} {
-		benchmarkTool(b, name+"/builtin", Glob(w), input{"pattern": pattern})
-		benchmarkPlainRipgrep(b, name+"/plain_rg", w, "--files", "--no-ignore", "--glob", pattern)
 	}
 }

@@ -132,6 +132,9 @@ func (g glob) leadsThrough(dir string) bool {
 
 // matchName also lets a pattern match its own text, for folders such as [id].
 func matchName(pattern, name string) bool {
+	if suffix, ok := strings.CutPrefix(pattern, "*"); ok && !strings.ContainsAny(suffix, `*?[{\`) {
+		return strings.HasSuffix(name, suffix) // Most globs are like *.go.
+	}
 	return pattern == name || doublestar.MatchUnvalidated(pattern, name)
 }
 

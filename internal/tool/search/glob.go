@@ -164,13 +164,14 @@ type oldestFiles struct {
 func (o *oldestFiles) add(file datedFile) {
 	o.mu.Lock()
 	defer o.mu.Unlock()
-	o.total++
-	i, _ := slices.BinarySearchFunc(o.files, file, func(a, b datedFile) int {
-		return cmp.Or(a.modified.Compare(b.modified), strings.Compare(a.path, b.path))
-	})
-	if i < maxGlobResults {
+	if o.total++; len(o.files) < maxGlobResults || oldestFirst(file, o.files[maxGlobResults-1]) < 0 {
+		i, _ := slices.BinarySearchFunc(o.files, file, oldestFirst)
 		o.files = slices.Insert(o.files[:min(len(o.files), maxGlobResults-1)], i, file)
 	}
+}
+
+func oldestFirst(a, b datedFile) int {
+	return cmp.Or(a.modified.Compare(b.modified), strings.Compare(a.path, b.path))
 }
 
 // summary describes a call on one line.

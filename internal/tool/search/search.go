@@ -82,7 +82,7 @@ func (s *search) unreadable(err error) error {
 
 // hides reports whether a rule hides a file under either of its names.
 func (s *search) hides(file string) bool {
-	hidden := s.w.Hides(filepath.Join(s.root, file)) ||
+	hidden := s.w.Hides(below(s.root, file)) ||
 		s.realRoot != s.root && s.realRoot != "" && s.w.Hides(s.abs(file))
 	if hidden {
 		s.hid.Store(true)
@@ -130,7 +130,16 @@ func (s *search) skip(file string, reason error) {
 }
 
 // abs returns the path by which to open a file.
-func (s *search) abs(file string) string { return filepath.Join(s.realRoot, file) }
+func (s *search) abs(file string) string { return below(s.realRoot, file) }
+
+// below is [filepath.Join] for a root and a file that are clean already.
+func below(root, file string) string {
+	const separator = string(filepath.Separator)
+	if file == "." {
+		return root
+	}
+	return strings.TrimSuffix(root, separator) + separator + filepath.FromSlash(file)
+}
 
 // shown returns the path by which the model knows a file.
 func (s *search) shown(file string) string { return printable(s.w.Rel(filepath.Join(s.root, file))) }

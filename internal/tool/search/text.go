@@ -6,10 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"os"
 	"slices"
-	"syscall"
-	"time"
 
 	"golang.org/x/text/encoding/unicode"
 )
@@ -22,9 +19,6 @@ const (
 	// search, a file.
 	maxHeldMiB   = 32
 	maxHeldBytes = maxHeldMiB << 20
-	// readPatience bounds the wait for a file that waits for events, as some in
-	// /proc do. Ordinary files have no deadlines.
-	readPatience = time.Second
 )
 
 var errBinary = errors.New("it is a binary file")
@@ -86,12 +80,11 @@ func (r *textReader) blocks(ctx context.Context, path string, whole bool, use fu
 }
 
 // open opens a file and reads its start into the buffer.
-func (r *textReader) open(path string) (*os.File, error) {
-	f, err := os.OpenFile(path, os.O_RDONLY|syscall.O_NONBLOCK, 0)
+func (r *textReader) open(path string) (io.Closer, error) {
+	f, err := openNow(path)
 	if err != nil {
 		return nil, err
 	}
-	_ = f.SetReadDeadline(time.Now().Add(readPatience))
 	r.source, r.buf = f, r.buf[:0]
 	if err = r.fill(); err == nil {
 		err = r.decode()

@@ -18,7 +18,7 @@ func (re *Regexp) NewMatcher() *Matcher {
 	return &Matcher{
 		forward:  dfa{prog: re.forward, spansLines: re.SpansLines},
 		backward: dfa{prog: re.backward, spansLines: re.SpansLines, longest: true},
-		sieve:    sieve{needles: re.needles},
+		sieve:    re.sieve,
 	}
 }
 

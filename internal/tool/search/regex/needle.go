@@ -13,6 +13,7 @@ import (
 const (
 	scanCost      = 0.02 // passing over a byte in the search for an anchor
 	anchorCost    = 10   // stopping at an anchor
+	meshCost      = 0.15 // passing a byte through a mesh
 	candidateCost = 80   // running the automaton on a line
 )
 
@@ -99,16 +100,39 @@ func cheaper(a, b []needle) []needle {
 }
 
 // cost estimates the time for each byte of a text that is searched by needles.
-func cost(needles []needle) (total float64) {
+func cost(needles []needle) float64 {
 	if needles == nil {
 		return math.Inf(1)
 	}
+	return min(costByAnchors(needles), costByMesh(needles))
+}
+
+func costByAnchors(needles []needle) (total float64) {
 	for _, n := range needles {
-		// Neighbouring bytes are far from independent, so each counts for little.
-		anchors := frequency(n.anchor)
-		total += scanCost + anchors*anchorCost + anchors*math.Pow(0.3, float64(len(n.text)-1))*candidateCost
+		total += scanCost + frequency(n.anchor)*anchorCost + n.chance(len(n.text))*candidateCost
 	}
 	return total
+}
+
+func costByMesh(needles []needle) float64 {
+	// The pieces in one bucket also let their mixtures through.
+	total, crowding := meshCost, max(1, float64(len(needles))/(2*ownBuckets))
+	for _, n := range needles {
+		total += n.chance(len(n.piece())) * crowding * candidateCost
+	}
+	return total
+}
+
+// chance estimates how often so many bytes around the anchor occur. Neighbouring
+// bytes are far from independent, so each counts for little.
+func (n *needle) chance(bytes int) float64 {
+	return frequency(n.anchor) * math.Pow(0.3, float64(bytes-1))
+}
+
+// piece returns the part of the needle, around its anchor, that a mesh looks for.
+func (n *needle) piece() string {
+	start := max(0, min(n.offset-meshBytes/2, len(n.text)-meshBytes))
+	return n.text[start:min(start+meshBytes, len(n.text))]
 }
 
 // frequency estimates the share of a byte in source code.
@@ -161,8 +185,17 @@ func (n *needle) foldsTo(window []byte, direction int) bool {
 // A sieve finds the places in one text that may hold any of a set of needles.
 type sieve struct {
 	needles []needle
+	// mesh is nil if it is cheaper to look for each needle by its anchor.
+	mesh *mesh
 	// found remembers each needle's next place, so that no text is read twice.
 	found []int
+}
+
+func newSieve(needles []needle) sieve {
+	if costByMesh(needles) < costByAnchors(needles) {
+		return sieve{needles: needles, mesh: newMesh(needles)}
+	}
+	return sieve{needles: needles}
 }
 
 func (s *sieve) reset() {
@@ -174,6 +207,9 @@ func (s *sieve) reset() {
 
 // next returns the first such place at or after from, or len(text).
 func (s *sieve) next(text []byte, from int) int {
+	if s.mesh != nil {
+		return s.mesh.find(text, from)
+	}
 	for i, at := range s.found {
 		if at < from {
 			s.found[i] = s.needles[i].find(text, from)

@@ -34,8 +34,8 @@ type Regexp struct {
 	SpansLines bool
 
 	forward, backward *syntax.Prog
-	// Every match holds one of the needles, if there are any.
-	needles []needle
+	// Every match holds one of the sieve's needles, if it has any. Each matcher takes a copy.
+	sieve sieve
 }
 
 // Compile reads a pattern in the syntax that RE2 and ripgrep share. Classes and
@@ -69,7 +69,7 @@ func Compile(pattern string, opt Options) (*Regexp, error) {
 	re := &Regexp{
 		Ripgrep:    spelled.forRipgrep.String(),
 		SpansLines: opt.Multiline && contains(tree, crossesLines),
-		needles:    requiredNeedles(tree),
+		sieve:      newSieve(requiredNeedles(tree)),
 	}
 	if re.forward, err = syntax.Compile(tree.Simplify()); err != nil {
 		return nil, err

@@ -87,6 +87,25 @@ func TestRandomPatternsAgreeWithRegexp(t *testing.T) {
 	}
 }
 
+func TestAlternativesThroughAMeshAgreeWithRegexp(t *testing.T) {
+	random, meshes := rand.New(rand.NewPCG(1, 2)), 0
+	for range 1000 {
+		var words []string
+		for range 1 + random.IntN(12) {
+			words = append(words, randomText(random, 4, "en", "sk", "To", "rat", "é")+randomText(random, 1, "e", "n", "k "))
+		}
+		pattern, opt := "("+strings.Join(words, ")|(")+")", Options{IgnoreCase: random.IntN(2) == 0}
+		if re, _ := Compile(pattern, opt); re.sieve.mesh != nil {
+			meshes++
+		}
+		text := randomText(random, 30, words[0], words[len(words)-1], "en", "EN", "e", "sk", "ſ\u212A", "to", "rat", "É", " ", "\x00", "\n", "\n", "\n")
+		checkAgainstRegexp(t, pattern, opt, []byte(text))
+	}
+	if meshes < 300 {
+		t.Errorf("only %d patterns took a mesh", meshes)
+	}
+}
+
 func FuzzCompile(f *testing.F) {
 	f.Add(`^[^\W\d-]+\u0041\Q(\E{$`, "é_A({\r\n", true, false)
 	f.Add(`(a|ab)(c|bcd)*?\b.\n`, "abcd \nabc", false, true)
