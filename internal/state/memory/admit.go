@@ -128,12 +128,20 @@ func (l *Loader) read(path string, kind Kind, from origin) (string, os.FileInfo)
 // errSpent is given no notice, since the file that broke the limit had one.
 var errSpent = errors.New("no more files are read")
 
-func (l *Loader) admit(path string, info os.FileInfo, kind Kind, from origin) error {
+func (l *Loader) countFile() error {
 	switch l.budget.files++; {
 	case l.budget.files > maxFiles+1:
 		return errSpent
 	case l.budget.files > maxFiles:
 		return fmt.Errorf("no more than %d instruction files are read (see claudeMdExcludes)", maxFiles)
+	}
+	return nil
+}
+
+func (l *Loader) admit(path string, info os.FileInfo, kind Kind, from origin) error {
+	switch err := l.countFile(); {
+	case err != nil:
+		return err
 	case kind != Managed && l.config.Hides(path): // No project's rule may silence the administrator.
 		return errHidden
 	case l.escapes(path, from):

@@ -37,10 +37,12 @@ type Loader struct {
 	// trees are the folders below which nested files are looked for.
 	trees   []tree
 	visited map[string]bool
-	waiting []pathRule
-	seen    []os.FileInfo
-	budget  budget
-	fresh   []File
+	// ruleFolders are those that were listed, by their real paths.
+	ruleFolders map[string]bool
+	waiting     []pathRule
+	seen        []os.FileInfo
+	budget      budget
+	fresh       []File
 }
 
 type tree struct {
@@ -52,7 +54,7 @@ type tree struct {
 // Start returns the files that apply from the start, the most general first,
 // and the loader that finds the rest.
 func Start(config Config) (*Loader, []File) {
-	l := &Loader{config: config, visited: map[string]bool{}}
+	l := &Loader{config: config, visited: map[string]bool{}, ruleFolders: map[string]bool{}}
 	if config.ManagedDir != "" {
 		l.load(filepath.Join(config.ManagedDir, "CLAUDE.md"), Managed, origin{managed: true})
 	}

@@ -175,6 +175,19 @@ func TestOddFiles(t *testing.T) {
 	d.start("user", "not a regular file", "not a regular file")
 }
 
+func TestARuleCountsAgainstTheLimitOnlyOnceItIsDue(t *testing.T) {
+	d := newDisk(t, "./CLAUDE.local.md", "local", "./.claude/rules/z.md", "---\npaths: ./z/**/*.{ts,tsx}\n---\nlast")
+	for i := range maxFiles {
+		d.write(fmt.Sprintf("./.claude/rules/%d.md", i), "---\npaths: '*.go'\n---\nr")
+	}
+	loader := d.start("local")
+	d.want(loader.Touch(d.path("./z/a.ts")), "last")
+	d.want(loader.Touch(d.path("./a.go")), strings.TrimSpace(strings.Repeat("r ", maxFiles-2)))
+	if len(d.notices) != 1 || !strings.Contains(d.notices[0], "no more than 500") {
+		t.Errorf("notices: %q", d.notices)
+	}
+}
+
 func TestLimits(t *testing.T) {
 	d := newDisk(t)
 	for i := range maxFiles + 5 {

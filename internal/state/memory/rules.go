@@ -31,21 +31,28 @@ type pathRule struct {
 
 // loadRules reads the Markdown files below a folder, by name. Their globs start at base.
 func (l *Loader) loadRules(folder, base string, from origin) {
-	info, err := os.Stat(folder)
-	if err != nil || !info.IsDir() || l.hasSeen(info) {
+	if !fspath.IsDir(folder) {
+		return
+	}
+	target := fspath.Real(folder)
+	if l.ruleFolders[target] {
 		return
 	}
 	if l.escapes(folder, from) {
 		l.refuse(folder, errLeavesProject)
 		return
 	}
-	l.seen = append(l.seen, info) // This ends a loop of links.
+	l.ruleFolders[target] = true // This ends a loop of links.
 	for _, name := range l.ruleNames(folder) {
 		path := filepath.Join(folder, name)
+		info, err := os.Lstat(path)
+		isPlain := err == nil && info.Mode().IsRegular()
 		if isMarkdown(name) {
-			l.loadRule(path, base, from)
+			l.loadRule(path, base, from, isPlain)
 		}
-		l.loadRules(path, base, from)
+		if !isPlain {
+			l.loadRules(path, base, from)
+		}
 	}
 }
 
@@ -65,8 +72,12 @@ func (l *Loader) ruleNames(folder string) []string {
 	return names
 }
 
-func (l *Loader) loadRule(path, base string, from origin) {
-	text, info := l.read(path, Rule, from)
+func (l *Loader) loadRule(path, base string, from origin, isPlain bool) {
+	place := from
+	if isPlain { // It is no link, so it lies in its folder, which was found not to escape.
+		place.within = ""
+	}
+	text, info := l.read(path, Rule, place)
 	if info == nil {
 		return
 	}
@@ -86,6 +97,7 @@ func (l *Loader) loadRule(path, base string, from origin) {
 		}
 		return !usable(glob)
 	})
+	l.budget.files-- // It counts once it is due.
 	l.waiting = append(l.waiting, pathRule{file, info, from, base, globs})
 }
 
@@ -95,7 +107,11 @@ func (l *Loader) wake(due func(pathRule) bool) {
 		if !due(rule) {
 			return false
 		}
-		l.add(rule.file, rule.info, rule.from)
+		if err := l.countFile(); err != nil {
+			l.refuse(rule.file.Path, err)
+		} else {
+			l.add(rule.file, rule.info, rule.from)
+		}
 		return true
 	})
 }
@@ -108,12 +124,26 @@ func Covers(base string, globs []string, path string) bool {
 	if !ok {
 		return false
 	}
+	rest = filepath.ToSlash(rest)
 	for _, glob := range slices.Backward(globs) {
-		if glob, negated := strings.CutPrefix(glob, "!"); usable(glob) && matches(glob, filepath.ToSlash(rest)) {
+		if glob, negated := strings.CutPrefix(glob, "!"); mayMatch(glob, rest) && usable(glob) && matches(glob, rest) {
 			return !negated
 		}
 	}
 	return false
+}
+
+// mayMatch is a quick test: the path holds each plain piece of the glob that comes before any bracket or brace.
+func mayMatch(glob, path string) bool {
+	if i := strings.IndexAny(glob, `[{\`); i >= 0 {
+		glob = glob[:i]
+	}
+	for piece := range strings.FieldsFuncSeq(glob, func(c rune) bool { return c == '*' || c == '?' || c == '/' }) {
+		if piece != "." && !strings.Contains(path, piece) {
+			return false
+		}
+	}
+	return true
 }
 
 func matches(glob, path string) bool {
