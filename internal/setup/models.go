@@ -124,7 +124,9 @@ func (m *Models) Choose(ctx context.Context, name string, fallbacks []string) ([
 	}
 	if errors.Is(err, ErrNoKey) && name == "" && !errors.Is(err, errNoCloudKey) {
 		noKey := err
-		if first, err = m.discover(ctx); errors.Is(err, ErrNoModel) && errors.Is(noKey, errOtherServer) {
+		// Someone who has chosen a provider, or stored a key, is past the advice for a first run.
+		isSetUp := strings.Contains(chosen, "/") || errors.Is(noKey, errOtherServer)
+		if first, err = m.discover(ctx); errors.Is(err, ErrNoModel) && isSetUp {
 			err = noKey
 		}
 	}

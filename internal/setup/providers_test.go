@@ -259,3 +259,11 @@ func TestAKeyWithoutAModelIsPointedOut(t *testing.T) {
 		t.Errorf("got %v", err)
 	}
 }
+
+func TestAModelFromTheSettingsNamesItsMissingKey(t *testing.T) {
+	models := modelsOf(t, Flags{Env: append(everyServerAt(serve(t, http.NotFound)), "ANTHROPIC_API_KEY=k"),
+		Settings: `{"model": "acme/big", "providers": {"acme": {"baseURL": "http://127.0.0.1:1", "apiKeyEnv": "ACME_KEY"}}}`})
+	if _, err := models.Choose(t.Context(), "", nil); !errors.Is(err, ErrNoKey) || !strings.Contains(err.Error(), "set ACME_KEY") {
+		t.Errorf("got %v", err)
+	}
+}

@@ -8,6 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/rein/rein/internal/phrase"
 	"github.com/rein/rein/internal/plain"
 	"github.com/rein/rein/internal/safety/classifier"
 	"github.com/rein/rein/internal/setup"
@@ -73,7 +74,7 @@ func (f *scoreFlags) run(cmd *cobra.Command, _ []string) error {
 	}
 	out := cmd.OutOrStdout()
 	if !f.json {
-		fmt.Fprintf(out, "Scoring %s on %d %s.\n\n", plain.Text(config.Model.Name), len(cases), plain.Text(origin))
+		fmt.Fprintf(out, "Scoring %s on %s.\n\n", plain.Text(config.Model.Name), plain.Text(origin))
 	}
 	report, err := classifier.Score(cmd.Context(), config, cases, f.jobs)
 	if err != nil {
@@ -97,7 +98,7 @@ func (f *scoreFlags) run(cmd *cobra.Command, _ []string) error {
 func (f *scoreFlags) readCases() (cases []classifier.Case, origin string, err error) {
 	if f.cases == "" {
 		cases, err = classifier.BuiltinCases()
-		return cases, "built-in, model-labelled cases", err
+		return cases, phrase.Count(len(cases), "built-in, model-labelled case"), err
 	}
 	text, err := readTextFile(f.cases)
 	if err == nil {
@@ -106,7 +107,7 @@ func (f *scoreFlags) readCases() (cases []classifier.Case, origin string, err er
 	if err != nil {
 		return nil, "", fmt.Errorf("--cases %s: %w", f.cases, err)
 	}
-	return cases, "cases from " + f.cases, nil
+	return cases, phrase.Count(len(cases), "case") + " from " + f.cases, nil
 }
 
 func (f *scoreFlags) config(cmd *cobra.Command) (classifier.Config, error) {

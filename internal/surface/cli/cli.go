@@ -98,10 +98,13 @@ func showUsageOnBadArguments(parent *cobra.Command) {
 	for _, cmd := range parent.Commands() {
 		if check := cmd.Args; check != nil {
 			cmd.Args = func(cmd *cobra.Command, args []string) error {
-				if check(cmd, args) != nil {
-					return fmt.Errorf("wrong arguments %q. Usage: %s; see %s --help", args, cmd.UseLine(), cmd.CommandPath())
+				switch {
+				case check(cmd, args) == nil:
+					return nil
+				case cmd.HasSubCommands() && len(args) > 0 && check(cmd, args[:1]) != nil:
+					return fmt.Errorf("%s has no subcommand %q: %[1]s --help lists them", cmd.CommandPath(), args[0])
 				}
-				return nil
+				return fmt.Errorf("wrong arguments %q. Usage: %s; see %s --help", args, cmd.UseLine(), cmd.CommandPath())
 			}
 		}
 		showUsageOnBadArguments(cmd)

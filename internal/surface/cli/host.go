@@ -32,8 +32,8 @@ func (f *hostFlags) define(cmd *cobra.Command) {
 	in.choice(&f.inputFormat, "input-format", "`FORMAT`: text, or stream-json (prompts and control requests)", []string{headless.Text, headless.StreamJSON})
 	in.flag(&f.replay, "replay-user-messages", "", "Echo each prompt of stream-json input as it is taken up")
 	in.flag(&f.mirror, "session-mirror", "", "Send the stream-json host each line of the transcript")
-	in.text(&f.promptTool, "permission-prompt-tool", "Put questions to this MCP `TOOL`, or with stdio to the stream-json host")
-	in.choice(&f.prompts, "permission-prompts", "`WHO` gets them: host, or none to refuse all that would ask", []string{"host", "none"})
+	in.text(&f.promptTool, "permission-prompt-tool", "Have this MCP `TOOL` approve calls; with stdio, the stream-json host does")
+	in.choice(&f.prompts, "permission-prompts", "`WHO`: host, or none to refuse every call that needs approval", []string{"host", "none"})
 }
 
 func (f *hostFlags) check(outputFormat string) error {

@@ -21,7 +21,7 @@ func (f *setupFlags) defineMCP(in group) {
 func newMCPCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "mcp",
-		Short: "Add, check and sign in to MCP servers, or be one",
+		Short: "Add, check and sign in to MCP servers, or run as one",
 		Example: `  rein mcp add files -- npx -y @modelcontextprotocol/server-filesystem .
   rein mcp add --transport http tracker https://example.com/mcp
   rein mcp login tracker

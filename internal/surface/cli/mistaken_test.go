@@ -20,3 +20,11 @@ func TestALoneWordThatWasMeantAsASubcommandIsRefused(t *testing.T) {
 		}
 	}
 }
+
+func TestWrongArgumentsAreExplained(t *testing.T) {
+	for line, want := range map[string]string{"plugin prune": `rein plugin has no subcommand "prune"`, "plugin install": "Usage: rein plugin install PLUGIN", "config a b": "Usage: rein config"} {
+		if got := fmt.Sprint(checkCommandLine(strings.Fields(line))); !strings.Contains(got, want) {
+			t.Errorf("rein %s: got %s, want %s", line, got, want)
+		}
+	}
+}

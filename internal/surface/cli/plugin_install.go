@@ -78,7 +78,7 @@ func (c *pluginCall) carryOut(plan *install.Plan, question, done string) (err er
 	if err := plan.Apply(); err != nil {
 		return err
 	}
-	c.say("%s %s is %s.", first.ID, first.Version, done)
+	c.say("%s is %s.", first.Title(), done)
 	for i, item := range plan.Items {
 		err = errors.Join(err, c.Configure(item.Folder, values[i]))
 	}
@@ -90,7 +90,7 @@ func (c *pluginCall) showItem(item *install.Item, isDependency bool) {
 	if isDependency {
 		role = "It needs "
 	}
-	c.say("%s%s %s, from %s", role, item.ID, item.Version, item.Source)
+	c.say("%s%s, from %s", role, item.Title(), item.Source)
 	inventory := review.Take(item.Folder)
 	c.printer.PluginParts(item.Folder, inventory)
 	c.printer.PluginRuns(inventory)

@@ -8,6 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/rein/rein/internal/phrase"
 	"github.com/rein/rein/internal/state/settings"
 )
 
@@ -35,7 +36,7 @@ func (c *pluginCall) addMarketplace(args []string) error {
 	}
 	catalogue, err := c.AddMarketplace(c.ctx, source, settings.Scope(c.scope))
 	if err == nil {
-		c.say("The marketplace %s is added, and offers %d. See `rein plugin list --available`.", catalogue.Name, len(catalogue.Plugins))
+		c.say("The marketplace %s is added, and offers %s. See `rein plugin list --available`.", catalogue.Name, phrase.Count(len(catalogue.Plugins), "plugin"))
 	}
 	return err
 }
@@ -87,7 +88,7 @@ func (c *pluginCall) updateMarketplaces(names []string) (failures error) {
 		if catalogue, err := c.UpdateMarketplace(c.ctx, name); err != nil {
 			failures = errors.Join(failures, fmt.Errorf("%s: %w", name, err))
 		} else {
-			c.say("%s is up to date, and offers %d.", name, len(catalogue.Plugins))
+			c.say("%s is up to date, and offers %s.", name, phrase.Count(len(catalogue.Plugins), "plugin"))
 		}
 	}
 	return failures

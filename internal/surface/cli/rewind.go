@@ -21,7 +21,7 @@ func newRewindCommand() *cobra.Command {
 	var asJSON bool
 	cmd := &cobra.Command{
 		Use:   "rewind [SESSION [PROMPT]]",
-		Short: "Take back what the agent did, in files and conversation",
+		Short: "Undo what the agent did, in files and conversation",
 		Long: `Takes a session back to just before a prompt: the files that its edits and
 commands changed, and the conversation. A file that you have changed since is
 shown as a conflict and left alone, and rein then exits with 1.
@@ -42,9 +42,9 @@ number or uuid from rein sessions show; the default is the last.`,
 	in := section(cmd, "Flags")
 	in.flag(&request.Preview, "dry-run", "n", "Show what would happen, and change nothing")
 	in.flag(&request.Diff, "diff", "", "The same, with a diff of each file")
-	in.flag(&request.KeepConversation, "files", "", "Take back only the files")
-	in.flag(&request.KeepFiles, "conversation", "", "Take back only the conversation")
-	in.flag(&request.Redo, "redo", "", "Take back the last rewind")
+	in.flag(&request.KeepConversation, "files", "", "Undo only the files")
+	in.flag(&request.KeepFiles, "conversation", "", "Undo only the conversation")
+	in.flag(&request.Redo, "redo", "", "Reverse the last rewind")
 	in.flag(&request.Force, "force", "", "Overwrite the conflicts too; --redo brings them back")
 	in.flag(&asJSON, "json", "", "Print the report as JSON")
 	cmd.MarkFlagsMutuallyExclusive("files", "conversation", "redo")

@@ -9,6 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/rein/rein/internal/phrase"
 	"github.com/rein/rein/internal/plain"
 	"github.com/rein/rein/internal/state/archive"
 )
@@ -154,7 +155,7 @@ func (b browser) printAudit(s *archive.Session, asJSON bool) error {
 		counts[verdict(action.Decision)]++
 		b.printAction(action)
 	}
-	fmt.Fprintf(b.out, "\n%d action(s): %d allowed, %d refused, %d with no record.\n", len(actions), counts["allowed"], counts["refused"], counts[verdict(nil)])
+	fmt.Fprintf(b.out, "\n%s: %d allowed, %d refused, %d with no record.\n", phrase.Count(len(actions), "action"), counts["allowed"], counts["refused"], counts[verdict(nil)])
 	return nil
 }
 

@@ -53,6 +53,14 @@ type Item struct {
 	staged, commit string
 }
 
+// Title returns the plugin's id, and its version if it has one.
+func (i *Item) Title() string {
+	if i.Version == unknownVersion {
+		return i.ID
+	}
+	return i.ID + " " + i.Version
+}
+
 // UpToDate reports whether an update would change nothing.
 func (p *Plan) UpToDate() bool {
 	return len(p.Items) == 1 && p.Items[0].Version == p.From && p.From != unknownVersion
