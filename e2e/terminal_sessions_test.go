@@ -78,6 +78,12 @@ func TestTerminalFirstRunKeepsNoWrongKey(t *testing.T) {
 	}
 }
 
+func TestTerminalSaysWhyTheChosenModelCannotBeUsed(t *testing.T) {
+	w := newWorldWithoutKey(t)
+	w.settings(`{"sandbox": {"enabled": false}}`)
+	w.terminal(nil, "--model", "sonnet").question("no key for anthropic", "Which model")
+}
+
 func TestTerminalFirstRunUsesAStoredKey(t *testing.T) {
 	w := newWorldWithoutKey(t)
 	w.settings(`{"sandbox": {"enabled": false}}`)

@@ -40,6 +40,9 @@ func (a *app) openFirst(ctx context.Context) (err error) {
 	if err = a.open(ctx, a.config.Options); !lacksModel(err) {
 		return err
 	}
+	if errors.Is(err, setup.ErrNoKey) { // The user has named a model, and should know why it is not used.
+		a.add(feed.Warning(fmt.Sprintf("The model cannot be used: %v.", err)))
+	}
 	if err := a.chooseModel(ctx); err != nil {
 		return err
 	}
