@@ -72,6 +72,9 @@ type Shaper struct {
 	// Freed counts the tokens that each shaper has removed.
 	Freed map[string]int
 
+	// ceilings are guesses at a window, by model, from refusals that gave no figure.
+	ceilings map[string]int
+
 	meter meter
 	cache cache
 	// overflows counts the refusals since the last reply, and compactedForThem
@@ -119,11 +122,12 @@ const minRoom = 256
 func (s *Shaper) Window(model *provider.Model) int {
 	const guess = 128_000
 	window := cmp.Or(s.Windows[model.Name], model.Window, s.MaxWindow, guess)
-	return min(window, cmp.Or(s.MaxWindow, window))
+	return min(window, cmp.Or(s.MaxWindow, window), cmp.Or(s.ceilings[model.Name], window))
 }
 
 func (s *Shaper) look(scene *Scene) *pass {
-	p := &pass{Shaper: s, Scene: scene, window: s.Window(scene.Model), known: s.Windows[scene.Model.Name]+scene.Model.Window+s.MaxWindow > 0}
+	name := scene.Model.Name
+	p := &pass{Shaper: s, Scene: scene, window: s.Window(scene.Model), known: s.Windows[name]+s.ceilings[name]+scene.Model.Window+s.MaxWindow > 0}
 	p.fixedEstimate = estimateFixed(scene)
 	p.fixed = s.meter.scale(p.fixedEstimate)
 	p.room = p.window - p.fixed
@@ -137,6 +141,10 @@ func (p *pass) level(part float64) int { return p.fixed + p.share(part) }
 // Fit shapes the history for the next request. It fails only if that cannot be made to fit.
 func (s *Shaper) Fit(ctx context.Context, scene *Scene) error {
 	p := s.look(scene)
+	if p.room < minRoom { // The server may have been given a larger window since, and only a request can tell.
+		s.forgetWindow(scene.Model.Name)
+		p = s.look(scene)
+	}
 	if p.known && p.room < minRoom {
 		return p.tooLong(fmt.Errorf("the prompt is too long: the system prompt and tools alone take about %d tokens of a window of %d (--bare needs less)", p.fixed, p.window))
 	}

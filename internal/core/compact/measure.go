@@ -1,6 +1,7 @@
 package compact
 
 import (
+	"cmp"
 	"fmt"
 	"time"
 
@@ -63,6 +64,13 @@ func (p *pass) freedBy(c change, history []*message.Message) int {
 	return p.tokens(history) - p.tokens(c.edit.Apply(history))
 }
 
+const (
+	// minGuessedRoom is the least room that a guess may leave. A server that refuses less is asked again.
+	minGuessedRoom = 2000
+	// ceilingGrowth is the part by which each reply raises a guess.
+	ceilingGrowth = 0.005
+)
+
 // learn takes the window and the prompt's true size from a refusal.
 func (s *Shaper) learn(scene *Scene, refusal *provider.Error) {
 	p := s.look(scene)
@@ -70,18 +78,35 @@ func (s *Shaper) learn(scene *Scene, refusal *provider.Error) {
 	if counted > 0 {
 		s.meter.record(counted, p.estimate(*p.History))
 	}
-	switch {
+	switch name, ceiling := scene.Model.Name, min(p.window, p.size()*9/10); {
 	case window > 0 && (window != p.window || !p.known):
-		scene.Emit(event.WindowLearned{Model: scene.Model.Name, Tokens: window})
-	case window > 0, refusal.Class != provider.TooLong:
-		return
-	default: // All that is known is that this much was too much.
-		window = min(p.window, p.size()*9/10)
+		scene.Emit(event.WindowLearned{Model: name, Tokens: window})
+		s.forgetWindow(name)
+		s.Windows = withEntry(s.Windows, name, window)
+	case window == 0 && refusal.Class == provider.TooLong && ceiling-p.fixed >= minGuessedRoom:
+		s.ceilings = withEntry(s.ceilings, name, ceiling) // All that is known is that this much was too much.
 	}
-	if s.Windows == nil {
-		s.Windows = map[string]int{}
+}
+
+func withEntry(windows map[string]int, model string, tokens int) map[string]int {
+	if windows == nil {
+		windows = map[string]int{}
 	}
-	s.Windows[scene.Model.Name] = window
+	windows[model] = tokens
+	return windows
+}
+
+func (s *Shaper) forgetWindow(model string) {
+	delete(s.Windows, model)
+	delete(s.ceilings, model)
+}
+
+// raiseCeiling lets a guess recover from a refusal that had a passing cause, such as a
+// server whose slots share their memory. If the guess was right, that costs a refusal now and then.
+func (s *Shaper) raiseCeiling(model *provider.Model) {
+	if _, ok := s.ceilings[model.Name]; ok {
+		s.ceilings[model.Name] = int(float64(s.Window(model)) * (1 + ceilingGrowth))
+	}
 }
 
 // A cache is what is known of the provider's prompt cache.
@@ -163,8 +188,9 @@ func (s *Shaper) Replied(scene *Scene, usage message.Usage, cleared int) {
 	}
 	s.cache = cache{model: scene.Model.Name, tokens: cachedBy(usage), at: s.now(), tools: len(loaded), cleared: cleared}
 	s.overflows, s.compactedForThem = 0, false
-	if window := s.Windows[scene.Model.Name]; window > 0 && usage.Prompt() > window {
-		delete(s.Windows, scene.Model.Name) // It was a wrong guess.
+	s.raiseCeiling(scene.Model)
+	if window := cmp.Or(s.ceilings[scene.Model.Name], s.Windows[scene.Model.Name]); window > 0 && usage.Prompt() > window {
+		s.forgetWindow(scene.Model.Name) // The server has taken more.
 	}
 }
 
