@@ -3,6 +3,7 @@ package message
 import (
 	"encoding/json"
 	"slices"
+	"strings"
 )
 
 // ToolReference returns the block with which a result loads a deferred tool.
@@ -11,10 +12,34 @@ func ToolReference(name string) Block {
 	return Block{Kind: KindToolReference, Tool: name, Raw: raw}
 }
 
+const keptLead = "These tools stay loaded: "
+
+// KeepLoaded returns the text with which a summary starts, so that some tools stay loaded.
+func KeepLoaded(names []string) string {
+	if len(names) == 0 {
+		return ""
+	}
+	return keptLead + strings.Join(names, " ") + "\n\n"
+}
+
+// KeptTools returns the tools that a history's summary keeps loaded. No reference stands for them.
+func KeptTools(history []*Message) []string {
+	if len(history) == 0 || history[0].Origin != Summary || len(history[0].Blocks) == 0 {
+		return nil
+	}
+	text, ok := strings.CutPrefix(history[0].Blocks[0].Text, keptLead)
+	if !ok {
+		return nil
+	}
+	line, _, _ := strings.Cut(text, "\n")
+	return strings.Fields(line)
+}
+
 // LoadedTools returns the tools that a history has loaded, in that order, and
 // the place of the message that loaded the last. They follow from the history
 // alone, so a resumed session offers the same ones.
 func LoadedTools(history []*Message) (names []string, lastAt int) {
+	names = KeptTools(history)
 	for at, m := range history {
 		for i := range m.Blocks {
 			for j := range m.Blocks[i].Content {

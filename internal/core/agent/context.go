@@ -19,7 +19,10 @@ func (t *turn) request(history []*message.Message) *provider.Request {
 	tools, target := t.Tools.Specs(loaded...), model.Accepts
 	if model.DefersTools {
 		target.References = []string{}
-		for _, spec := range tools {
+		kept := message.KeptTools(history)
+		for i, spec := range tools {
+			// The provider shows a deferred tool only at its reference, and a kept one has none.
+			tools[i].Loaded = spec.Loaded && !slices.Contains(kept, spec.Name)
 			target.References = append(target.References, spec.Name)
 		}
 	}

@@ -13,6 +13,7 @@ import (
 	"github.com/rein/rein/internal/clip"
 	"github.com/rein/rein/internal/event"
 	"github.com/rein/rein/internal/message"
+	"github.com/rein/rein/internal/provider"
 )
 
 // Shares of the room after a compaction.
@@ -20,6 +21,8 @@ const (
 	// wordsShare holds the user's own messages, and summaryShare the model's account.
 	wordsShare   = 0.3
 	summaryShare = 0.12
+	// toolsShare holds the loaded tools that stay so.
+	toolsShare = 0.1
 	// maxFruitless is how many compactions in a row may gain nothing.
 	maxFruitless = 2
 )
@@ -127,7 +130,7 @@ func (p *pass) compact(ctx context.Context, focus string, manual bool) error {
 		}
 	}
 	done.Said = p.wordsToKeep(head, min(p.share(wordsShare), p.share(limitShare-summaryShare)-p.tokens(tail)))
-	done.Text = p.opening(done.Said) + accountHeading + p.account(summary)
+	done.Text = message.KeepLoaded(p.toolsToKeep(head)) + p.opening(done.Said) + accountHeading + p.account(summary)
 	opening := &message.Message{Role: message.User, Blocks: []message.Block{message.Text(done.Text)}, Records: []string{done.SummaryUUID},
 		Said: done.Said, Origin: message.Summary}
 	*p.History = append([]*message.Message{opening}, done.Edit.Apply(tail)...)
@@ -155,6 +158,18 @@ func (p *pass) compact(ctx context.Context, focus string, manual bool) error {
 		}
 	}
 	return nil
+}
+
+// toolsToKeep returns the tools that the head has loaded, less the earliest of them if they cannot all fit.
+func (p *pass) toolsToKeep(head []*message.Message) []string {
+	tokens := func(loaded ...string) int {
+		return p.meter.scale((&provider.Request{Tools: p.Tools.Specs(loaded...)}).EstimateTokens())
+	}
+	names, _ := message.LoadedTools(head)
+	for len(names) > 0 && tokens(names...)-tokens() > p.share(toolsShare) {
+		names = names[1:]
+	}
+	return names
 }
 
 // wordsToKeep returns the user's messages word for word. If they cannot all
