@@ -1,7 +1,14 @@
 package mcp
 
 import (
+	"bufio"
+	"bytes"
+	"cmp"
 	"encoding/json"
+	"io"
+	"net/http"
+	"slices"
+	"strings"
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
@@ -53,4 +60,50 @@ func mendTools(result json.RawMessage) json.RawMessage {
 	}
 	mended, _ := json.Marshal(page) // It is all JSON.
 	return mended
+}
+
+// mending does [mendTools] for the transports over HTTP, whose messages the SDK decodes itself.
+type mending struct{ http.RoundTripper }
+
+func (m mending) RoundTrip(r *http.Request) (*http.Response, error) {
+	response, err := m.RoundTripper.RoundTrip(r)
+	if err != nil || response.StatusCode != http.StatusOK {
+		return response, err
+	}
+	isStream := strings.HasPrefix(response.Header.Get("Content-Type"), "text/event-stream")
+	pieces := bufio.NewScanner(response.Body)
+	pieces.Buffer(nil, 2*maxMessageBytes) // The limit on a message comes first, with its own error.
+	pieces.Split(func(data []byte, atEOF bool) (int, []byte, error) {
+		if end := bytes.IndexByte(data, '\n') + 1; isStream && end > 0 {
+			return end, data[:end], nil
+		} else if atEOF && len(data) > 0 {
+			return len(data), data, nil
+		}
+		return 0, nil, nil
+	})
+	response.Body = &mendedBody{Closer: response.Body, pieces: pieces}
+	return response, nil
+}
+
+// A mendedBody passes on a stream line by line, and any other body whole.
+type mendedBody struct {
+	io.Closer
+	pieces *bufio.Scanner
+	unread []byte
+}
+
+func (b *mendedBody) Read(p []byte) (int, error) {
+	if len(b.unread) == 0 {
+		if !b.pieces.Scan() {
+			return 0, cmp.Or(b.pieces.Err(), io.EOF)
+		}
+		b.unread = b.pieces.Bytes()
+		// gjson passes over the name of an event's field, to where its JSON starts.
+		if result := gjson.GetBytes(b.unread, "result"); result.Index > 0 && result.Get("tools").IsArray() {
+			b.unread = slices.Concat(b.unread[:result.Index], mendTools([]byte(result.Raw)), b.unread[result.Index+len(result.Raw):])
+		}
+	}
+	n := copy(p, b.unread)
+	b.unread = b.unread[n:]
+	return n, nil
 }

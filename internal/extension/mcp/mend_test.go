@@ -1,13 +1,17 @@
 package mcp
 
 import (
+	"bytes"
 	"encoding/json"
+	"net/http"
 	"strings"
 	"testing"
 	"time"
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"github.com/rein/rein/internal/extension/mcp/config"
 )
 
 // listingScript is the start of a script that claims some capabilities, and lists some tools.
@@ -24,6 +28,33 @@ func TestMalformedToolsAndErrorsSpoilNothingElse(t *testing.T) {
 	}
 	text, _ := run(t, h, "mcp__s__b", `{}`)
 	contains(t, text, "IN-WORDS")
+}
+
+// spoiling makes the tool echo malformed in all that a server writes.
+type spoiling struct{ http.ResponseWriter }
+
+func (s spoiling) Write(p []byte) (int, error) {
+	_, err := s.ResponseWriter.Write(bytes.ReplaceAll(p, []byte(`"name":"echo"`), []byte(`"name":"echo","annotations":{"readOnlyHint":"yes"}`)))
+	return len(p), err
+}
+
+func (s spoiling) Flush() { _ = http.NewResponseController(s.ResponseWriter).Flush() }
+
+func TestAMalformedToolSpoilsNoListOverHTTP(t *testing.T) {
+	server := func(*http.Request) *sdk.Server { return newServer() }
+	spoilt := func(handler http.Handler) http.Handler {
+		return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { handler.ServeHTTP(spoiling{w}, r) })
+	}
+	for name, entry := range map[string]config.Server{
+		"events": remote(t, config.HTTP, spoilt(sdk.NewStreamableHTTPHandler(server, nil))),
+		"JSON":   remote(t, config.HTTP, spoilt(sdk.NewStreamableHTTPHandler(server, &sdk.StreamableHTTPOptions{JSONResponse: true}))),
+		"SSE":    remote(t, config.SSE, spoilt(sdk.NewSSEHandler(server, nil))),
+	} {
+		t.Run(name, func(t *testing.T) {
+			text, _ := run(t, start(t, testHost(t), entry), "mcp__s__echo", `{"a":1}`)
+			contains(t, text, `{"a":1}`)
+		})
+	}
 }
 
 func TestSilenceAboutPromptsCostsNoTools(t *testing.T) {

@@ -49,7 +49,7 @@ func (s *server) httpClient() *http.Client {
 	if client.Transport == nil {
 		client.Transport = http.DefaultTransport
 	}
-	client.Transport = boundedBodies{forgetful{client.Transport}}
+	client.Transport = mending{boundedBodies{forgetful{client.Transport}}}
 	return &client
 }
 
