@@ -16,7 +16,7 @@ import (
 	"golang.org/x/net/html/atom"
 )
 
-// The converter cannot be stopped. It fills in every cell that another spans,
+// The converter can be stopped only between elements. It fills in every cell that another spans,
 // and indents the whole text anew for each list or quote around it.
 const (
 	maxSpannedCells = 20_000
@@ -40,7 +40,7 @@ func readHTML(ctx context.Context, body []byte, pageURL string) []byte {
 	return bareText(body)
 }
 
-// toMarkdown returns nil if it fails.
+// toMarkdown returns nil if it fails, or ctx ends.
 func toMarkdown(ctx context.Context, body []byte, pageURL string) []byte {
 	defer func() { _ = recover() }() // Nothing else stands between this goroutine and the session's end.
 	document, err := html.Parse(bytes.NewReader(body))
@@ -50,11 +50,28 @@ func toMarkdown(ctx context.Context, body []byte, pageURL string) []byte {
 	(&tamer{cellsLeft: maxSpannedCells}).tame(document, 0)
 	c := converter.NewConverter(converter.WithPlugins(base.NewBasePlugin(), commonmark.NewCommonmarkPlugin(),
 		table.NewTablePlugin(table.WithCellPaddingBehavior(table.CellPaddingBehaviorMinimal))))
+	stopWith(ctx, c)
 	markdown, err := c.ConvertNode(document, converter.WithContext(ctx), converter.WithDomain(pageURL))
 	if err != nil {
 		return nil
 	}
 	return markdown
+}
+
+// stopWith makes a conversion panic once ctx has ended, since the converter has no other way out.
+func stopWith(ctx context.Context, c *converter.Converter) {
+	check := func() {
+		if err := ctx.Err(); err != nil {
+			panic(err)
+		}
+	}
+	for _, pass := range []int{converter.PriorityEarly, converter.PriorityStandard, converter.PriorityLate} {
+		c.Register.PreRenderer(func(converter.Context, *html.Node) { check() }, pass-1)
+	}
+	c.Register.Renderer(func(converter.Context, converter.Writer, *html.Node) converter.RenderStatus {
+		check()
+		return converter.RenderTryNext
+	}, converter.PriorityEarly-1)
 }
 
 // A tamer takes out of a document what would make its Markdown far larger than its text.

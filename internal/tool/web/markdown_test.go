@@ -1,6 +1,7 @@
 package web
 
 import (
+	"context"
 	"strings"
 	"testing"
 )
@@ -17,5 +18,25 @@ func TestAPageGivesItsTextAndLittleMore(t *testing.T) {
 		if !strings.Contains(got, "TEXT") || strings.Contains(got, "CODE") || len(got) > 5000 {
 			t.Errorf("%s: %d bytes: %.200q", name, len(got), got)
 		}
+	}
+}
+
+// endingAfter is a context that ends once it has been asked so many times.
+type endingAfter struct {
+	context.Context
+	left int
+}
+
+func (c *endingAfter) Err() error {
+	if c.left--; c.left < 0 {
+		return context.DeadlineExceeded
+	}
+	return nil
+}
+
+func TestAConversionStopsWhenItsTimeIsUp(t *testing.T) {
+	ctx := &endingAfter{Context: t.Context(), left: 50}
+	if got := toMarkdown(ctx, []byte(strings.Repeat("<p>Words.</p>", 1000)), "https://example.com"); got != nil || ctx.left != -1 {
+		t.Errorf("it went on for %d elements, and gave %d bytes", -ctx.left, len(got))
 	}
 }
