@@ -120,6 +120,7 @@ func (r *responsesReader) handle(data []byte) (done bool, err error) {
 		return false, r.addItem([]byte(e.Get("item").Raw), place)
 	case "completed", "incomplete", "failed":
 		return true, r.end([]byte(e.Get("response").Raw), kind)
+	case "queued", "in_progress": // Repeated, they are keep-alives.
 	default:
 		r.emit(provider.Chunk{Kind: provider.Progress})
 	}
