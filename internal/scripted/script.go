@@ -36,6 +36,7 @@ const (
 	stop
 	fail
 	drop
+	garble
 	act
 )
 
@@ -77,6 +78,9 @@ func Fail(status int, message string, headers ...string) Part {
 
 // Drop closes the connection.
 func Drop() Part { return Part{kind: drop} }
+
+// Garble writes text to the response as it is, and ends the response there.
+func Garble(text string) Part { return Part{kind: garble, text: text} }
 
 // Do holds the stream, which sends pings meanwhile, until f returns. Its
 // context ends when the client goes away.

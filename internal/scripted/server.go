@@ -94,7 +94,10 @@ func (m *Model) next(request *Request) Reply {
 	}
 	if rest := m.rest; fault == "" && len(*script) == 0 && rest != nil {
 		m.mu.Unlock()
-		return rest(request)
+		reply := rest(request)
+		m.mu.Lock()
+		defer m.mu.Unlock()
+		return m.sign(request, reply)
 	}
 	defer m.mu.Unlock()
 	if fault == "" && len(*script) == 0 {
@@ -106,6 +109,11 @@ func (m *Model) next(request *Request) Reply {
 	}
 	reply := (*script)[0]
 	*script = (*script)[1:]
+	return m.sign(request, reply)
+}
+
+// sign makes a reply's thinking valid after its request. It is called with mu held.
+func (m *Model) sign(request *Request, reply Reply) Reply {
 	for _, part := range reply {
 		if part.kind == think {
 			m.signed[part.signature] = request.Model + request.Prefix(len(request.Messages))
@@ -152,6 +160,8 @@ type sender struct {
 	reply   Reply
 	// sequence numbers the events of Responses.
 	sequence int
+	// isOver is true once nothing more is to be written.
+	isOver bool
 }
 
 func (s *sender) tokens() (input, output int) {
@@ -162,6 +172,9 @@ func (s *sender) tokens() (input, output int) {
 }
 
 func (s *sender) json(status int, body any) {
+	if s.isOver {
+		return
+	}
 	s.w.Header().Set("Content-Type", "application/json")
 	s.w.WriteHeader(status)
 	_ = json.NewEncoder(s.w).Encode(body) // A client that has left needs no answer.
@@ -173,6 +186,9 @@ func (s *sender) fail(part Part) {
 }
 
 func (s *sender) send(format string, args ...any) {
+	if s.isOver {
+		return
+	}
 	s.w.Header().Set("Content-Type", "text/event-stream")
 	fmt.Fprintf(s.w, format, args...)
 	_ = http.NewResponseController(s.w).Flush() // A client that has left needs no answer.
@@ -199,6 +215,10 @@ func (s *sender) blocks(each func(Part)) {
 			panic(http.ErrAbortHandler)
 		case drop:
 			panic(http.ErrAbortHandler)
+		case garble:
+			s.send("%s", part.text)
+			s.isOver = true
+			return
 		}
 	}
 }
