@@ -99,8 +99,8 @@ func (p *Place) HandOver(ctx context.Context, a *agent.Agent, readOnly bool, tou
 
 // endWorker ends the worker, and tells the caller and the user where the work is.
 func (p *Place) endWorker(a Agent, top string) {
+	p.worker.Close()
 	worker, trip := p.worker, p.worker.Trip
-	worker.Close()
 	var notes []string
 	switch changed, err := trip.Arrive(context.Background()); {
 	case err != nil:
