@@ -31,7 +31,7 @@ func TestALineKeepsOrderAndEnds(t *testing.T) {
 
 	sent := []event.Event{event.Notice{Text: "two\nlines"}, event.CallEnded{Result: message.ErrorResult("id", "why")}}
 	for _, e := range sent {
-		if err := From(ctx).Tell(e); err != nil {
+		if err := line.Tell(e); err != nil {
 			t.Fatal(err)
 		}
 	}
