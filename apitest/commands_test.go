@@ -13,6 +13,7 @@ import (
 	"github.com/rein/rein/internal/environ"
 	"github.com/rein/rein/internal/safety/sandbox"
 	"github.com/rein/rein/internal/scripted"
+	"github.com/rein/rein/internal/version"
 )
 
 // TestMain lets the test binary be the sandbox's helper, as rein is its own.
@@ -294,7 +295,7 @@ func TestCommandsConfigStatusAndDoctor(t *testing.T) {
 	if strings.Contains(c.answers("/config language", "user, ~/.claude/settings.json:2"), "effort") {
 		t.Error("other keys are shown")
 	}
-	c.answers("/status", c.ID()+"\n", "mine", "ANTHROPIC_API_KEY", "not trusted", "~/.claude/settings.json (user)", c.ID()+".jsonl")
+	c.answers("/status", "rein "+version.String()+"\n", c.ID()+"\n", "mine", "ANTHROPIC_API_KEY", "not trusted", "~/.claude/settings.json (user)", c.ID()+".jsonl")
 	c.answers("/doctor", "ok    model", "answered in", "sandbox")
 }
 

@@ -82,6 +82,3 @@ func parse(version string) build {
 	}
 	return build{number: number}
 }
-
-// Number is what [String] replaces.
-const Number = "0.1.0"
