@@ -144,6 +144,8 @@ func TestAFileThatCannotBeTakenAsMeantGetsAMessage(t *testing.T) {
 		{".claude/settings.json", "{\"permissions\":\u00a0{}}", true, "line 1 has U+00A0, a non-breaking space"},
 		{".claude/settings.json", `{"permissions": {"deny": ["Bash(rm –rf *)"]}}`, true, "long dash"},
 		{".claude/settings.json", `{"hooks": {"PreToolUse": [{` + hook + `, ` + hook + `}]}}`, false, `"hooks" twice`},
+		{".claude/settings.json", `{"hooks": {"PreToolUse": [{` + strings.ToLower(hook) + `}]}}`, false, "case-sensitive: write Bash"},
+		{"~/.claude.json", "{“mcpServers”: {}}", false, "quotes are straight"},
 		{".claude/settings.json.txt", "{}", false, "rename it to settings.json"},
 		{"CLAUDE.md", windows1252("One.\nCafé.\n"), false, "CLAUDE.md are lost: line 2"},
 		{".claude/skills/a/SKILL.md", windows1252("---\ndescription: Café\n---\nA"), false, "SKILL.md are lost: line 2"},

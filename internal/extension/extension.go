@@ -5,7 +5,10 @@ package extension
 
 import (
 	"encoding/json"
+	"errors"
 	"fmt"
+	"io/fs"
+	"strings"
 
 	"github.com/tidwall/gjson"
 )
@@ -30,6 +33,16 @@ type Definition struct {
 type Problem struct {
 	Path string
 	Err  error
+}
+
+// ProblemIn returns the problem of a file, whose error may name it already.
+func ProblemIn(path string, err error) Problem {
+	if pathErr, ok := err.(*fs.PathError); ok && pathErr.Path == path { //nolint:errorlint // What wraps one has more to say.
+		err = pathErr.Err
+	} else if rest, found := strings.CutPrefix(err.Error(), path+": "); found {
+		err = errors.New(rest)
+	}
+	return Problem{path, err}
 }
 
 func (p Problem) Error() string { return fmt.Sprintf("%s: %v", p.Path, p.Err) }

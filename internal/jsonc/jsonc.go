@@ -63,7 +63,7 @@ func Parse(name string, data []byte) (*Document, error) {
 		return nil, strayError(&Document{Name: name, JSON: text}, stray)
 	}
 	if depth > maxDepth {
-		return nil, fmt.Errorf("%s is nested more than %d deep: check its brackets", name, maxDepth)
+		return nil, fmt.Errorf("%s: it is nested more than %d deep: check its brackets", name, maxDepth)
 	}
 	// A line comment must end in a newline, even the last.
 	standard, err := hujson.Standardize(append(bytes.Clone(text), '\n'))

@@ -25,7 +25,7 @@ func MetadataClient() *http.Client {
 		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }}
 }
 
-// ReadCredentialFile reads one of the small files in which a cloud's tools keep credentials.
+// ReadCredentialFile reads one of the small files that hold a cloud's credentials, or certificates.
 func ReadCredentialFile(path string) ([]byte, error) {
 	const maxBytes = 4 << 20
 	data, err := textfile.Bytes(path, maxBytes)

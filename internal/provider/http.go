@@ -12,7 +12,6 @@ import (
 	"net/http"
 	"net/netip"
 	"net/url"
-	"os"
 	"strings"
 	"time"
 
@@ -103,7 +102,7 @@ func (e Endpoint) IsLoopback() bool {
 }
 
 func trusting(file string) (*tls.Config, error) {
-	pem, err := os.ReadFile(file)
+	pem, err := ReadCredentialFile(file)
 	if err != nil {
 		return nil, err
 	}

@@ -51,7 +51,7 @@ func (s *Setup) LanguageServers() (found LanguageServers) {
 		case err == nil:
 			add(origin.Scope == string(settings.Project), extension.Definition{Origin: origin, JSON: document.JSON})
 		case !errors.Is(err, fs.ErrNotExist) && !fspath.IsDir(origin.Path): // The sandbox holds the name with a folder.
-			found.Problems = append(found.Problems, extension.Problem{Path: origin.Path, Err: errors.New(withoutPath(err, origin.Path))})
+			found.Problems = append(found.Problems, extension.ProblemIn(origin.Path, err))
 		}
 	}
 	add(true, installed...)
@@ -72,15 +72,6 @@ func (s *Setup) lspFiles() (files []extension.Origin) {
 		files = append(files, extension.Origin{Scope: string(settings.User), Path: filepath.Join(string(s.Home), lspFile)})
 	}
 	return files
-}
-
-// withoutPath keeps a problem from naming its file twice.
-func withoutPath(err error, path string) string {
-	rest, named := strings.CutPrefix(err.Error(), path+":")
-	if named && rest != "" && rest[0] != ' ' {
-		return "line " + rest
-	}
-	return strings.TrimSpace(rest)
 }
 
 func (s *Setup) withheldLanguageServers() (lines []string) {

@@ -5,13 +5,13 @@ import (
 	"encoding/json"
 	"errors"
 	"io/fs"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 
 	"github.com/rein/rein/internal/extension"
 	"github.com/rein/rein/internal/extension/mcp/config"
+	"github.com/rein/rein/internal/fspath"
 	"github.com/rein/rein/internal/jsonc"
 	"github.com/rein/rein/internal/state/settings"
 )
@@ -115,12 +115,8 @@ func (v *mcpSurvey) add(scope settings.Scope, path string, entries config.Entrie
 	}
 }
 
-// fail notes a problem, whose error may start with the path already.
 func (v *mcpSurvey) fail(path string, err error) {
-	if rest, ok := strings.CutPrefix(err.Error(), path); ok {
-		err = errors.New(strings.TrimLeft(rest, ": "))
-	}
-	v.problems = append(v.problems, extension.Problem{Path: path, Err: err})
+	v.problems = append(v.problems, extension.ProblemIn(path, err))
 }
 
 func (v *mcpSurvey) addFlag(value string) {
@@ -176,7 +172,7 @@ func (v *mcpSurvey) addProjectFiles() {
 	}
 	for dir := v.Root; ; dir = filepath.Dir(dir) {
 		path := filepath.Join(dir, config.ProjectFile)
-		if info, err := os.Stat(path); err == nil && !info.IsDir() { // A sandbox puts an empty folder in its place.
+		if fspath.Exists(path) && !fspath.IsDir(path) { // A sandbox puts an empty folder in its place.
 			entries, err := config.ReadFile(path)
 			v.add(settings.Project, path, entries, err)
 		}

@@ -16,8 +16,8 @@ import (
 	"golang.org/x/text/transform"
 )
 
-// ErrEncoding marks the errors of [Decode].
-var ErrEncoding = errors.New("save it as UTF-8")
+// errEncoding marks the errors of [Decode].
+var errEncoding = errors.New("save it as UTF-8")
 
 // NewReader returns a stream without its byte order mark, and UTF-16 as UTF-8.
 // Other bytes pass unchanged.
@@ -32,11 +32,11 @@ func Decode(data []byte) ([]byte, error) {
 	if !utf8.Valid(text) { // Nearly every text is spared the copy.
 		text, _ = io.ReadAll(NewReader(bytes.NewReader(data))) // Neither the source nor the decoder fails.
 		if _, valid, err := transform.Bytes(encoding.UTF8Validator, text); err != nil {
-			return text, fmt.Errorf("line %d is in an encoding other than UTF-8, such as Windows-1252: %w", line(text, valid), ErrEncoding)
+			return text, fmt.Errorf("line %d is in an encoding other than UTF-8, such as Windows-1252: %w", line(text, valid), errEncoding)
 		}
 	}
 	if i := bytes.IndexByte(text, 0); i >= 0 {
-		return text, fmt.Errorf("line %d holds NUL bytes, as UTF-16 without a byte order mark does: %w", line(text, i), ErrEncoding)
+		return text, fmt.Errorf("line %d holds NUL bytes, as UTF-16 without a byte order mark does: %w", line(text, i), errEncoding)
 	}
 	return text, nil
 }

@@ -104,6 +104,9 @@ func parseEvent(origin extension.Origin, event string, groups gjson.Result) (han
 			handlers = append(handlers, malformed(`group %d has "matcher" or "hooks" twice: give each a group of its own`, i+1))
 		}
 		m, matcherErr := newMatcher(event, selection.Str)
+		if err := m.checkTools(); err != nil && traitsOf(event).has(ofCall) {
+			handlers = append(handlers, malformed("the matcher of group %d %w", i+1, err))
+		}
 		for _, item := range list.Array() {
 			if len(handlers) >= maxHandlers {
 				return append(handlers, malformed("only its first %d hooks are used", maxHandlers))

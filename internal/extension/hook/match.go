@@ -1,6 +1,7 @@
 package hook
 
 import (
+	"errors"
 	"fmt"
 	"path/filepath"
 	"slices"
@@ -8,6 +9,8 @@ import (
 	"time"
 
 	"github.com/dlclark/regexp2/v2"
+
+	"github.com/rein/rein/internal/safety/permission"
 )
 
 const (
@@ -31,6 +34,7 @@ func newMatcher(event, text string) (matcher, error) {
 	if len(text) > maxMatcherBytes {
 		return matcher{broken: true}, fmt.Errorf("its matcher is longer than %d bytes", maxMatcherBytes)
 	}
+	text = strings.ReplaceAll(text, "\u00a0", " ") // It would make a pattern of a list.
 	separators, marks := "|,", "_- "
 	if event == "FileChanged" || event == "StopFailure" {
 		separators, marks = "|", "_"
@@ -54,6 +58,17 @@ func newMatcher(event, text string) (matcher, error) {
 	}
 	m.pattern.MatchTimeout = matchTimeout
 	return m, nil
+}
+
+// checkTools finds a name that no tool has, such as bash, unless Bash stands beside it.
+func (m matcher) checkTools() error {
+	for _, name := range m.names {
+		hasTwin := slices.ContainsFunc(m.names, func(other string) bool { return other != name && strings.EqualFold(other, name) })
+		if _, err := permission.ParseRule(name, permission.Deny, permission.Source{}); err != nil && name != "" && !hasTwin {
+			return fmt.Errorf("has %.80q: %w", name, errors.Unwrap(err))
+		}
+	}
+	return nil
 }
 
 func (m matcher) matches(target string) bool {

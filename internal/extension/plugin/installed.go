@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"slices"
 
+	"github.com/rein/rein/internal/extension"
 	"github.com/rein/rein/internal/fspath"
 	"github.com/rein/rein/internal/jsonc"
 	"github.com/rein/rein/internal/state/settings"
@@ -18,7 +19,7 @@ import (
 func (l *loader) findInstalled() {
 	installed, err := l.Store.Installed()
 	if err != nil {
-		l.Problems = append(l.Problems, problem(l.Store.installedFile(), err))
+		l.Problems = append(l.Problems, extension.ProblemIn(l.Store.installedFile(), err))
 	}
 	ids := slices.Collect(maps.Keys(installed))
 	for _, e := range l.Settings.Entries(settings.EnabledPlugins) {

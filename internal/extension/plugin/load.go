@@ -86,7 +86,7 @@ func (c *Config) Load() *Set {
 	l.marketplaces = sync.OnceValue(func() map[string]Known {
 		all, err := c.Marketplaces()
 		if err != nil {
-			l.Problems = append(l.Problems, problem(c.Store.knownFile(), err))
+			l.Problems = append(l.Problems, extension.ProblemIn(c.Store.knownFile(), err))
 		}
 		return all
 	})

@@ -158,15 +158,7 @@ func (f *Folder) describe(manifests []*Manifest) {
 }
 
 func (f *Folder) fail(path string, err error) {
-	f.Problems = append(f.Problems, problem(cmp.Or(path, f.Root), err))
-}
-
-// problem does not name a path twice.
-func problem(path string, err error) extension.Problem {
-	if rest, found := strings.CutPrefix(err.Error(), path+": "); found {
-		err = errors.New(rest)
-	}
-	return extension.Problem{Path: path, Err: err}
+	f.Problems = append(f.Problems, extension.ProblemIn(cmp.Or(path, f.Root), err))
 }
 
 // add appends the places of paths that a file names, each once.

@@ -13,6 +13,7 @@ import (
 
 	"github.com/rein/rein/internal/atomicfile"
 	"github.com/rein/rein/internal/state/home"
+	"github.com/rein/rein/internal/textfile"
 )
 
 const successorFormat = 1
@@ -57,7 +58,7 @@ func Successor(dir home.Dir, id string) (string, error) {
 		return "", nil
 	}
 	path := successorFile(dir, id)
-	data, err := os.ReadFile(path)
+	data, err := textfile.Bytes(path, maxMetaBytes)
 	if errors.Is(err, fs.ErrNotExist) {
 		return "", nil
 	} else if err != nil {

@@ -109,7 +109,7 @@ func readText(name string, r io.Reader) (string, error) {
 		return "", err
 	}
 	if len(data) > maxInputBytes {
-		return "", fmt.Errorf("it holds more than %d MiB: save it to a file, and name that in the prompt", maxInputBytes>>20)
+		return "", fmt.Errorf("it holds more than %d MiB: keep the bulk in a file that the prompt only names", maxInputBytes>>20)
 	}
 	if data, err = textfile.Decode(data); err != nil {
 		warn(fmt.Sprintf("Some characters of %s are lost: %v.", name, err))

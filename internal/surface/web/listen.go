@@ -16,6 +16,7 @@ import (
 
 	"github.com/gofrs/flock"
 
+	"github.com/rein/rein/internal/provider"
 	"github.com/rein/rein/internal/state/home"
 )
 
@@ -69,8 +70,10 @@ func (s *Server) loadCertificate() error {
 	} else if s.config.CertFile == "" || s.config.KeyFile == "" {
 		return errors.New("give both --tls-cert and --tls-key, or neither")
 	}
-	certificate, err := tls.LoadX509KeyPair(s.config.CertFile, s.config.KeyFile)
-	if err != nil {
+	chain, chainErr := provider.ReadCredentialFile(s.config.CertFile)
+	key, keyErr := provider.ReadCredentialFile(s.config.KeyFile)
+	certificate, err := tls.X509KeyPair(chain, key)
+	if err = cmp.Or(chainErr, keyErr, err); err != nil {
 		return fmt.Errorf("--tls-cert and --tls-key must be the PEM files of a certificate and its key: %w", err)
 	}
 	s.tls = &tls.Config{Certificates: []tls.Certificate{certificate}, MinVersion: tls.VersionTLS12}

@@ -13,10 +13,15 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"github.com/rein/rein/internal/jsonc"
 	"github.com/rein/rein/internal/textfile"
 )
 
-const maxClaudeBytes = 256 << 20
+const (
+	maxClaudeBytes = 256 << 20
+	// checkedBytes is the size up to which a check of the whole costs the start next to nothing.
+	checkedBytes = 256 << 10
+)
 
 // Claude is what Claude Code's .claude.json says about servers, for one project.
 type Claude struct {
@@ -30,7 +35,7 @@ type Claude struct {
 
 // ReadClaude reads the parts of .claude.json that concern the user and some
 // folders, of which the last counts most. The file holds years of other state,
-// which is skipped and not even checked.
+// which is skipped, and in a large file not even checked.
 func ReadClaude(path string, folders ...string) (Claude, error) {
 	c := Claude{Local: Entries{}}
 	data, err := textfile.Bytes(path, maxClaudeBytes)
@@ -41,6 +46,13 @@ func ReadClaude(path string, folders ...string) (Claude, error) {
 	}
 	if data, err = textfile.Decode(data); err != nil {
 		return c, fmt.Errorf("%s: %w", path, err)
+	}
+	if len(data) <= checkedBytes && !gjson.ValidBytes(data) {
+		doc, err := jsonc.Parse(path, data)
+		if err != nil { // The parser's own words could quote a secret.
+			return c, fmt.Errorf("%s: it is not JSON: check its commas, and that its quotes are straight", path)
+		}
+		data = doc.JSON
 	}
 	if found := gjson.GetBytes(data, wrapper); found.Exists() {
 		err = json.Unmarshal([]byte(found.Raw), &c.User)
