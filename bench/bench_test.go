@@ -8,6 +8,7 @@ import (
 	"os"
 	"os/exec"
 	"runtime"
+	"slices"
 	"strings"
 	"testing"
 )
@@ -29,9 +30,38 @@ func bench(t *testing.T, args ...string) (stdout, stderr string, err error) {
 	return out.String(), errs.String(), err
 }
 
-func TestWithoutAgentsItBuildsAndMeasuresReinAndTheFloor(t *testing.T) {
+func TestOnRein(t *testing.T) {
 	t.Parallel()
-	stdout, stderr, err := bench(t, "--runs=1", "--steps=3", "--json")
+	agents, err := findAgents(t.Context(), []string{"rein", "floor"}, t.TempDir())
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Run("beside the floor", func(t *testing.T) { checkComparison(t, agents[0], agents[1]) })
+	for _, s := range subjects {
+		t.Run(s.name, func(t *testing.T) { checkSubject(t, s, agents[0]) })
+	}
+}
+
+func checkSubject(t *testing.T, s subject, rein agent) {
+	t.Parallel()
+	if s.sizes = []int{min(s.sizes[0], 100)}; strings.HasSuffix(s.name, "steps") {
+		s.sizes = []int{2, 20}
+	}
+	_, rows, err := measureSizes(t.Context(), s, rein, 1, t.TempDir())
+	if err != nil || slices.Min(rows[0]) <= 0 {
+		t.Fatal(rows, err)
+	}
+	var result table
+	addSizes(&result, s, "rein", rows)
+	// Each request holds the history, so the bytes grow faster than the requests do.
+	if row := result.find("steps 20 (rein)"); s.name == "steps" && !(row[len(row)-1] > 21/3) {
+		t.Errorf("ten times the steps give %v", row)
+	}
+}
+
+func checkComparison(t *testing.T, rein, floor agent) {
+	t.Parallel()
+	stdout, stderr, err := bench(t, "--runs=1", "--steps=3", "--json", "rein="+rein.binary, "floor="+floor.binary)
 	var rows map[string]map[string]float64
 	if err != nil || json.Unmarshal([]byte(stdout), &rows) != nil {
 		t.Fatalf("%v\n%s%s", err, stdout, stderr)

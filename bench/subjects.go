@@ -30,11 +30,12 @@ var mayEdit = []string{"--allowedTools", "Edit"}
 
 var subjects = []subject{
 	{name: "steps", sizes: []int{100, 1000, 500, 5000}, prepare: inGit(noMore), work: (*world).shellSteps, hasFloor: true},
+	{name: "edit-steps", sizes: []int{500, 5000}, prepare: inProject(100, noMore), work: editSteps, args: mayEdit},
 	{name: "files", sizes: []int{1000, 10_000, 100_000}, prepare: addFiles, work: mixedSteps, args: mayEdit, firstDiffers: true},
 	{name: "files-in-git", sizes: []int{1000, 10_000, 100_000}, prepare: inGit(addFiles), work: mixedSteps, args: mayEdit, firstDiffers: true},
-	{name: "skills", sizes: []int{100, 1000, 10_000}, prepare: inSmallProject(addSkills), work: mixedSteps, args: mayEdit},
-	{name: "permission-rules", sizes: []int{100, 1000, 10_000}, prepare: inSmallProject(addPermissionRules), work: mixedSteps, args: mayEdit},
-	{name: "path-rules", sizes: []int{100, 1000, 10_000}, prepare: inSmallProject(addPathRules), work: mixedSteps, args: mayEdit},
+	{name: "skills", sizes: []int{100, 1000, 10_000}, prepare: inProject(1000, addSkills), work: mixedSteps, args: mayEdit},
+	{name: "permission-rules", sizes: []int{100, 1000, 10_000}, prepare: inProject(1000, addPermissionRules), work: mixedSteps, args: mayEdit},
+	{name: "path-rules", sizes: []int{100, 1000, 10_000}, prepare: inProject(1000, addPathRules), work: mixedSteps, args: mayEdit},
 	{name: "transcript-mb", sizes: []int{1, 10, 100}, prepare: inGit(addTranscript), work: oneStep, args: []string{"--continue"}},
 }
 
@@ -52,27 +53,32 @@ func inGit(prepare preparation) preparation {
 	}
 }
 
-// inSmallProject adds a thousand files in git, for searches and rules to meet.
-func inSmallProject(prepare preparation) preparation {
+// inProject adds files in git, for searches, rules and checkpoints to meet.
+func inProject(files int, prepare preparation) preparation {
 	return inGit(func(ctx context.Context, w *world, n int) error {
-		return errors.Join(addFiles(ctx, w, 1000), prepare(ctx, w, n))
+		return errors.Join(addFiles(ctx, w, files), prepare(ctx, w, n))
 	})
 }
 
 func oneStep(w *world, _ int) []scripted.Reply { return w.shellSteps(1) }
 
-// mixedSteps searches the project twice, and then five times has the shell write a file, reads it and edits it.
+// mixedSteps searches the project twice, and then takes fifteen edit steps.
 func mixedSteps(w *world, _ int) []scripted.Reply {
-	steps := []scripted.Reply{{scripted.Call("Grep", "pattern", `func F7\(`)}, {scripted.Call("Glob", "pattern", "**/f7.go")}}
-	for i := range 5 {
-		name := fmt.Sprintf("src/area0/pkg%d/new.go", i)
+	searches := []scripted.Reply{{scripted.Call("Grep", "pattern", `func F7\(`)}, {scripted.Call("Glob", "pattern", "**/f7.go")}}
+	return append(searches, editSteps(w, 15)...)
+}
+
+// editSteps goes round five files: the shell writes one, and then it is read and edited.
+func editSteps(w *world, n int) (steps []scripted.Reply) {
+	for round := 0; len(steps) < n; round++ {
+		name := fmt.Sprintf("src/area0/pkg%d/new.go", round%5)
 		path := filepath.Join(w.project, name)
 		steps = append(steps,
-			scripted.Reply{bash("echo package before > " + name)},
+			scripted.Reply{bash(fmt.Sprintf("{ echo before %d; cat sample.txt; } > %s", round, name))},
 			scripted.Reply{scripted.Call("Read", "file_path", path)},
 			scripted.Reply{scripted.Call("Edit", "file_path", path, "old_string", "before", "new_string", "after")})
 	}
-	return steps
+	return steps[:n]
 }
 
 // writeEach writes n files below dir.
