@@ -15,6 +15,9 @@ const (
 // fitMedia replaces the media that the target cannot see, and the oldest media
 // of a history that holds too much.
 func fitMedia(history []*Message, target Target) []*Message {
+	if !slices.ContainsFunc(history, func(m *Message) bool { return m.outline().hasMedia }) {
+		return history
+	}
 	if target.NoImages {
 		history = replaceMedia(history, "this model cannot see images", ofKind(KindImage))
 	}

@@ -3,6 +3,7 @@ package message
 
 import (
 	"encoding/json"
+	"sync"
 	"sync/atomic"
 )
 
@@ -33,7 +34,9 @@ type Message struct {
 	Said   []string
 	Origin Origin
 
-	encoded atomic.Pointer[encoding]
+	encoded     atomic.Pointer[encoding]
+	outlineOnce sync.Once
+	outlined    outline
 }
 
 type encoding struct {

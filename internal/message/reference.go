@@ -41,15 +41,26 @@ func KeptTools(history []*Message) []string {
 func LoadedTools(history []*Message) (names []string, lastAt int) {
 	names = KeptTools(history)
 	for at, m := range history {
-		for i := range m.Blocks {
-			for j := range m.Blocks[i].Content {
-				if b := &m.Blocks[i].Content[j]; b.Kind == KindToolReference && !slices.Contains(names, b.Tool) {
-					names, lastAt = append(names, b.Tool), at
-				}
+		if !m.outline().loadsTools {
+			continue
+		}
+		eachReference(m.Blocks, func(tool string) {
+			if !slices.Contains(names, tool) {
+				names, lastAt = append(names, tool), at
+			}
+		})
+	}
+	return names, lastAt
+}
+
+func eachReference(blocks []Block, visit func(tool string)) {
+	for _, result := range blocks {
+		for _, b := range result.Content {
+			if b.Kind == KindToolReference {
+				visit(b.Tool)
 			}
 		}
 	}
-	return names, lastAt
 }
 
 // fitReferences turns into text the references that the target cannot follow.

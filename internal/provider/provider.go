@@ -91,10 +91,7 @@ func (r *Request) EstimateTokens() int {
 	for _, spec := range r.Tools {
 		tokens += (len(spec.Description) + len(spec.Schema)) / 4
 	}
-	for _, m := range r.Messages {
-		tokens += message.EstimateTokens(m.Blocks)
-	}
-	return tokens
+	return tokens + message.EstimateHistory(r.Messages)
 }
 
 // Reasoning is how hard the user wants the model to think. A client sends the
