@@ -182,8 +182,10 @@ func (p *pathRules) first(files ...string) *Rule {
 	}
 	for _, file := range files {
 		file = slashed(file, p.restricts)
+		// The rules share their twins, and a search asks about every file.
+		original, _ := p.rules[0].twins.of(file)
 		for _, r := range p.rules {
-			if r.matches(file) {
+			if original == "" && r.matchesAsWritten(file) || original != "" && r.matches(file) {
 				return r.Rule
 			}
 		}
