@@ -79,12 +79,19 @@ func parseJournal(data []byte) (records []record, err error) {
 		if r.Version > formatVersion {
 			return nil, errNewerFormat
 		}
-		if !isSound || r.Version < 1 {
+		if !isSound || r.Version < 1 || r.lacksPath() {
 			r = record{damagedLine: number}
 		}
 		records = append(records, r)
 	}
 	return records, nil
+}
+
+// lacksPath reports whether something in the record does not say where it happened.
+func (r *record) lacksPath() bool {
+	lacks := func(c change) bool { return c.Path == "" }
+	return slices.ContainsFunc(r.Changes, lacks) || slices.ContainsFunc(r.Intent, lacks) ||
+		slices.ContainsFunc(r.Open, func(s snapshot) bool { return s.Path == "" })
 }
 
 // readJournal takes a journal that does not exist for an empty one.
