@@ -3,10 +3,7 @@
 package environ
 
 import (
-	"errors"
 	"fmt"
-	"os/exec"
-	"path/filepath"
 	"runtime"
 	"slices"
 	"strconv"
@@ -78,23 +75,6 @@ func (e Env) Home() string {
 		return e.Get("USERPROFILE")
 	}
 	return e.Get("HOME")
-}
-
-// ErrNoProgram is the error of [Env.LookPath].
-var ErrNoProgram = errors.New("not found on PATH")
-
-// LookPath finds a program on e's PATH. Relative entries are skipped, since
-// they would let the project being worked on supply the program.
-func (e Env) LookPath(program string) (string, error) {
-	for _, dir := range filepath.SplitList(e.Get("PATH")) {
-		if !filepath.IsAbs(dir) {
-			continue
-		}
-		if path, err := exec.LookPath(filepath.Join(dir, program)); err == nil {
-			return path, nil
-		}
-	}
-	return "", fmt.Errorf("%s: %w", program, ErrNoProgram)
 }
 
 func sameName(a, b string) bool {

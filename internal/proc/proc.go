@@ -4,7 +4,8 @@
 // It keeps no process-wide state, and reads the process table only to list or
 // stop a tree. On Linux and macOS a process is out of reach only if it has at
 // once cleared its environment, left the tree's session and lost its parent, or
-// if it belongs to another user. Elsewhere a tree is reached through its root.
+// if it belongs to another user. On Windows a tree is a job object. Elsewhere
+// it is reached through its root.
 package proc
 
 import (
@@ -25,10 +26,12 @@ const markerPrefix = "REIN_TREE_"
 const defaultWaitDelay = 500 * time.Millisecond
 
 // A Tree is a process, its root, and all that descends from it. It is safe for
-// concurrent use. Once the root has ended it holds no goroutine or descriptor.
+// concurrent use. Once the root has ended it holds no goroutine and, but for its
+// job on Windows, no descriptor.
 type Tree struct {
 	pid  int
 	id   string
+	job  *job
 	done chan struct{}
 	// code and err are set before done is closed.
 	code int
@@ -58,8 +61,11 @@ type Process struct {
 // any other writer than a file is copied until cmd.WaitDelay (by default half a
 // second) after the root has ended.
 func Start(cmd *exec.Cmd) (*Tree, error) {
+	if err := Vet(cmd); err != nil {
+		return nil, err
+	}
 	t := &Tree{id: rand.Text(), done: make(chan struct{})}
-	cmd.Env = append(cmd.Environ(), markerPrefix+t.id+"=1")
+	cmd.Env = append(cmd.Env, markerPrefix+t.id+"=1")
 	if cmd.WaitDelay == 0 {
 		cmd.WaitDelay = defaultWaitDelay
 	}
@@ -69,6 +75,10 @@ func Start(cmd *exec.Cmd) (*Tree, error) {
 	detach(cmd.SysProcAttr)
 	if err := cmd.Start(); err != nil {
 		return nil, err
+	}
+	var err error
+	if t.job, err = enclose(cmd.Process); err != nil {
+		return nil, errors.Join(err, cmd.Process.Kill(), cmd.Wait())
 	}
 	t.pid, t.root = cmd.Process.Pid, cmd.Process
 	go t.reap(cmd)

@@ -4,10 +4,18 @@ package proc
 
 import (
 	"os"
+	"os/exec"
 	"syscall"
 )
 
 func detach(attr *syscall.SysProcAttr) { attr.Setsid, attr.Setpgid = true, false }
+
+// Jobs and batch files are Windows's.
+type job struct{}
+
+func enclose(*os.Process) (*job, error) { return nil, nil }
+func (*job) end()                       {}
+func wrapBatch(*exec.Cmd) error         { return nil }
 
 func groupExists(group int) bool { return syscall.Kill(-group, 0) == nil }
 

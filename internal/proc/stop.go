@@ -21,6 +21,9 @@ func (t *Tree) Stop(grace time.Duration) { StopAll(grace, t) }
 
 // StopAll is [Tree.Stop] for many trees, at the cost of one.
 func StopAll(grace time.Duration, trees ...*Tree) {
+	for _, t := range trees {
+		t.job.end()
+	}
 	// The search comes first, while parents are alive to vouch for their children.
 	members := search(trees)
 	if gone(trees, members) {

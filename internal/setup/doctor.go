@@ -173,12 +173,16 @@ func checkAnswer(ctx context.Context, model *provider.Model) Check {
 }
 
 func (w *Workspace) checkTools(report func(Check)) {
+	bashMissing, withoutBash := Broken, "commands are judged as bash, and would run in sh: install bash"
+	if runtime.GOOS == "windows" {
+		bashMissing, withoutBash = Note, "commands run only in PowerShell: install Git for Windows, or set CLAUDE_CODE_GIT_BASH_PATH"
+	}
 	for _, t := range []struct {
 		program string
 		missing Health
 		without string
 	}{
-		{"bash", Broken, "commands are judged as bash, and would run in sh: install bash"},
+		{"bash", bashMissing, withoutBash},
 		{"git", Note, "the model is not told the repository's state"},
 		{"rg", Good, "Grep uses the built-in search"},
 		{"pdftoppm", Note, "Read cannot show chosen pages of a PDF: install poppler"},

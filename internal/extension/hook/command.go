@@ -242,11 +242,10 @@ func (h *handler) argv(env environ.Env) (argv []string, err error) {
 		for _, word := range append([]string{h.Command}, h.Args...) {
 			argv = append(argv, h.origin.Plugin.Expand(fillPaths(word, env)))
 		}
-	case h.Shell == "powershell":
+	case h.usesPowerShell(env):
 		argv = []string{"pwsh", "-NoProfile", "-NonInteractive", "-Command", h.script(env)}
-		if _, err := env.LookPath("pwsh"); err != nil && runtime.GOOS == "windows" {
-			argv[0] = "powershell"
-		}
+		argv[0], err = env.PowerShell()
+		return argv, err
 	case h.Shell == "bash" || runtime.GOOS == "windows":
 		argv = []string{"bash", "--norc", "-c", h.script(env)}
 	default:
@@ -258,6 +257,15 @@ func (h *handler) argv(env environ.Env) (argv []string, err error) {
 	return argv, err
 }
 
+// usesPowerShell is true by default on a Windows without Git Bash.
+func (h *handler) usesPowerShell(env environ.Env) bool {
+	if h.Shell != "" || runtime.GOOS != "windows" {
+		return h.Shell == "powershell"
+	}
+	_, err := env.LookPath("bash")
+	return err != nil
+}
+
 // script returns the text for a shell. Plugins count on their paths being filled
 // in, even within single quotes, and few hooks put quotes around one.
 func (h *handler) script(env environ.Env) string {
@@ -266,7 +274,7 @@ func (h *handler) script(env environ.Env) string {
 		switch path := env.Get(name); {
 		case path != "" && extension.IsPlainWord(path):
 			text = strings.ReplaceAll(text, "${"+name+"}", path)
-		case h.Shell == "powershell":
+		case h.usesPowerShell(env):
 			text = strings.ReplaceAll(text, "${"+name+"}", "${env:"+name+"}")
 		case path != "":
 			odd[name] = path

@@ -1,7 +1,6 @@
 package file
 
 import (
-	"bytes"
 	"context"
 	"encoding/base64"
 	"errors"
@@ -15,6 +14,7 @@ import (
 
 	"github.com/rein/rein/internal/media"
 	"github.com/rein/rein/internal/message"
+	"github.com/rein/rein/internal/proc"
 	"github.com/rein/rein/internal/tool"
 )
 
@@ -148,16 +148,15 @@ func (t *Tools) renderPages(ctx context.Context, path string, first, last int, d
 	}
 	ctx, cancel := context.WithTimeoutCause(ctx, renderTimeout, refusef("pdftoppm took over %v. Ask for fewer pages.", renderTimeout))
 	defer cancel()
-	cmd := exec.CommandContext(ctx, program, "-jpeg", "-scale-to", strconv.Itoa(pagePixels),
+	cmd := exec.Command(program, "-jpeg", "-scale-to", strconv.Itoa(pagePixels),
 		"-f", strconv.Itoa(first), "-l", strconv.Itoa(last), path, filepath.Join(dir, "page"))
-	cmd.Env, cmd.Dir, cmd.WaitDelay = env, dir, time.Second
-	// Output keeps only the two ends of a long stderr.
-	_, err = cmd.Output()
+	cmd.Env, cmd.Dir = env, dir
+	_, err = proc.Output(ctx, cmd, 1<<20) // The pages go to files.
 	if ctx.Err() != nil {
 		return context.Cause(ctx)
 	}
-	if exit, ok := errors.AsType[*exec.ExitError](err); ok {
-		return refusef("pdftoppm cannot draw %s (%v): %.500s", path, exit, bytes.TrimSpace(exit.Stderr))
+	if _, ok := errors.AsType[*exec.ExitError](err); ok {
+		return refusef("pdftoppm cannot draw %s: %.500v", path, err)
 	}
 	return err
 }

@@ -11,6 +11,8 @@ import (
 	"path/filepath"
 	"runtime"
 	"strconv"
+
+	"github.com/rein/rein/internal/proc"
 )
 
 const (
@@ -130,11 +132,14 @@ func (r *ripgrep) run(ctx context.Context, files []string, found func(i, count i
 		name := "./" + file // a bare - would be standard input
 		cmd.Args, indexOf[name] = append(cmd.Args, name), i
 	}
+	if err := proc.Vet(cmd); err != nil {
+		return err
+	}
 	stdout, err := cmd.StdoutPipe()
 	if err != nil {
 		return err
 	}
-	if err := cmd.Start(); err != nil {
+	if err := cmd.Start(); err != nil { //nolint:forbidigo // It is vetted, and has no children to make a tree of.
 		return err
 	}
 	// Killing rg does not close its output if it is a script with children.

@@ -11,6 +11,7 @@ import (
 	tea "charm.land/bubbletea/v2"
 
 	"github.com/rein/rein/internal/environ"
+	"github.com/rein/rein/internal/proc"
 	"github.com/rein/rein/internal/surface/tui/edit"
 )
 
@@ -70,7 +71,10 @@ type Composer struct {
 func New(config Config) *Composer {
 	after := func(d time.Duration, msg tea.Msg) tea.Cmd { return tea.Tick(d, func(time.Time) tea.Msg { return msg }) }
 	if config.Lend == nil {
-		config.Lend = tea.ExecProcess
+		config.Lend = func(cmd *exec.Cmd, done tea.ExecCallback) tea.Cmd {
+			cmd.Err = proc.Vet(cmd)
+			return tea.ExecProcess(cmd, done)
+		}
 	}
 	return &Composer{config: config, now: time.Now, after: after, width: 80}
 }

@@ -9,6 +9,8 @@ import (
 
 	tea "charm.land/bubbletea/v2"
 	"github.com/charmbracelet/x/ansi"
+
+	"github.com/rein/rein/internal/proc"
 )
 
 // maxHeldBytes keeps a flood of output moving.
@@ -81,7 +83,7 @@ func (g guest) SetStderr(w io.Writer) { g.cmd.Stderr = w }
 
 func (g guest) Run() error {
 	g.out.flush() // It may hold what has restored the terminal.
-	return g.cmd.Run()
+	return proc.Run(g.cmd)
 }
 
 // With these three, Bubble Tea takes the output for a terminal.
