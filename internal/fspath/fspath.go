@@ -30,8 +30,11 @@ func IsName(text string) bool {
 // Abs resolves a path that someone wrote: from home if it is ~ or starts with ~/,
 // and else from base unless it is absolute. With no home, ~ is a name like any other.
 func Abs(path, base, home string) string {
+	if onWindows {
+		path = onDrive(path, base)
+	}
 	switch {
-	case home != "" && (path == "~" || strings.HasPrefix(path, "~/")):
+	case home != "" && (path == "~" || strings.HasPrefix(filepath.ToSlash(path), "~/")):
 		return filepath.Join(home, path[1:])
 	case filepath.IsAbs(path):
 		return filepath.Clean(path)

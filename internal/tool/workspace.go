@@ -2,8 +2,6 @@ package tool
 
 import (
 	"context"
-	"path/filepath"
-	"strings"
 	"sync/atomic"
 
 	"github.com/rein/rein/internal/environ"
@@ -63,15 +61,7 @@ func (w *Workspace) SetDir(dir string) { w.dir.Store(&dir) }
 // Abs resolves a path that a model gave against the current folder and, if it
 // starts with ~, the home folder. The result is clean.
 func (w *Workspace) Abs(path string) string {
-	if path == "~" || strings.HasPrefix(path, "~/") {
-		if home := w.Env().Home(); home != "" {
-			return filepath.Join(home, path[1:])
-		}
-	}
-	if filepath.IsAbs(path) {
-		return filepath.Clean(path)
-	}
-	return filepath.Join(w.Dir(), path)
+	return fspath.Abs(path, w.Dir(), w.Env().Home())
 }
 
 // Rel shortens an absolute path that lies below the current folder.
