@@ -6,6 +6,8 @@ import (
 	"unicode/utf8"
 
 	"mvdan.cc/sh/v3/syntax"
+
+	"github.com/rein/rein/internal/fspath"
 )
 
 const (
@@ -128,15 +130,20 @@ func (f *facts) count() int {
 	return n
 }
 
-func analyze(src *source, place Place, known *facts) *analyzer {
-	a := &analyzer{
+func newAnalyzer(place Place, known *facts, size int) *analyzer {
+	place = Place{fspath.ToPosix(place.Dir), fspath.ToPosix(place.Home)}
+	return &analyzer{
 		shell:    shell{here: positions{{dir: place.Dir}}, vars: &variables{}},
 		facts:    known,
 		place:    place,
 		tainted:  map[string]bool{},
-		work:     baseWork + workPerByte*len(src.text),
+		work:     baseWork + workPerByte*size,
 		unrolled: 1,
 	}
+}
+
+func analyze(src *source, place Place, known *facts) *analyzer {
+	a := newAnalyzer(place, known, len(src.text))
 	a.script(src)
 	for _, name := range a.evaluated {
 		// A variable that the script never sets may come from the environment.
@@ -151,9 +158,10 @@ func analyze(src *source, place Place, known *facts) *analyzer {
 func (a *analyzer) result(command string) *Script {
 	s := &Script{Opaque: a.opaque, Inherited: a.inherited, Stateful: a.stateful || a.moved || a.roams, Parts: make([]Part, 0, len(a.parts)+1)}
 	for _, p := range a.parts {
+		p.toNative()
 		s.Parts = append(s.Parts, *p)
 	}
-	if s.Opaque != "" {
+	if s.Opaque != "" && command != "" {
 		text := strings.TrimSpace(command)
 		s.Parts = append(s.Parts, Part{Text: text, Forms: []string{text}, ExactOnly: true})
 	}

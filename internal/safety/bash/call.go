@@ -12,7 +12,7 @@ import (
 type call struct {
 	*analyzer
 	part *Part
-	// name is the program's base name, in lower case as some file systems see it.
+	// name is the [programName].
 	name    string
 	program arg
 	args    []arg
@@ -103,7 +103,7 @@ func (a *analyzer) newCall(words []arg, in input) *call {
 		return c
 	}
 	c.program, c.args = words[0], words[1:]
-	c.name = strings.ToLower(path.Base(c.program.text))
+	c.name = programName(c.program.text)
 	c.part.Words = make([]string, len(words))
 	for i, w := range words {
 		c.part.Words[i] = w.shown()

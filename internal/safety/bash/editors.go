@@ -33,6 +33,8 @@ func editor(name string) (Class, handler) {
 		return Other, writes("-m|--mode=")
 	case "chmod", "chown", "chgrp":
 		return Other, changeMode
+	case "patch", "gpatch":
+		return Other, patch
 	case "dd":
 		return Other, dd
 	case "tar", "gtar", "bsdtar":

@@ -38,7 +38,7 @@ func (c *call) touch(w arg, how File) {
 	if how.Glob = w.kind == patternWord; how.Glob {
 		name = w.pattern
 	}
-	if path.IsAbs(name) {
+	if name = posixName(name, how.Glob); path.IsAbs(name) {
 		dirs = dirs[:1]
 	}
 	for _, dir := range dirs {

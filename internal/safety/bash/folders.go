@@ -92,6 +92,7 @@ func resolve(dir, name string) string {
 // destinations returns where a change from dir to target may end. Unless it is
 // physical, cd first tries the path with ".." taken off by name.
 func destinations(dir string, target arg, physical bool) []string {
+	target.text = posixName(target.text, false)
 	to := resolve(dir, target.text)
 	if target.kind != literalWord || to == "" || len(to) > maxPath {
 		return []string{""}

@@ -226,6 +226,10 @@ func (c *call) gitChange(verb string, args []arg) {
 		if p := c.parseWords(args, "", optionsAnywhere); !p.has("--cached") {
 			c.touchAll(p.operands, File{Access: Remove, Recursive: p.has("-r")})
 		}
+	case "add", "stage", "update-index":
+		c.gitAdd(verb, args)
+	case "apply":
+		c.gitApply(args)
 	case "hash-object":
 		c.touchAll(c.parseWords(args, "-t= --path=", optionsAnywhere).operands, File{Access: Read})
 	case "mv":

@@ -41,7 +41,7 @@ func (c *call) gitHistory(verb string, args []arg) {
 func (c *call) seesOnlyTracked() bool {
 	return !slices.ContainsFunc(c.args, func(w arg) bool {
 		return w.kind == unknownWord || strings.HasPrefix(w.text, "--no-i") || strings.HasPrefix(w.text, "--unt") ||
-			path.IsAbs(w.text) || strings.HasPrefix(w.text, "../") // Given a path outside, git diff compares plain files.
+			isAbs(w.text) || strings.HasPrefix(posixName(w.text, false), "../") // Given a path outside, git diff compares plain files.
 	})
 }
 

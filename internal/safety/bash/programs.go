@@ -24,6 +24,8 @@ func lookup(name string) (Class, handler) {
 		return ReadOnly, runShell
 	case "zsh", "ksh", "mksh", "ash", "rbash", "yash", "posh", "fish", "csh", "tcsh":
 		return Other, runShell
+	case "pwsh", "pwsh-preview", "pwsh-lts", "powershell", "cmd":
+		return ReadOnly, launch
 	case "curl":
 		return Other, curl
 	case "wget":
@@ -40,7 +42,7 @@ func lookup(name string) (Class, handler) {
 		return Other, format
 	}
 	switch stem := strings.TrimRight(name, "0123456789."); {
-	case among(stem, "python node nodejs perl ruby php lua pwsh"):
+	case among(stem, "python node nodejs perl ruby php lua"):
 		return ReadOnly, interpreter
 	case name == "mkfs" || strings.HasPrefix(name, "mkfs.") || strings.HasPrefix(name, "newfs"):
 		return Other, format

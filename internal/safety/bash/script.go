@@ -71,6 +71,11 @@ type Part struct {
 	// Danger names a pattern that deserves a question whatever the rules allow,
 	// as a phrase such as "it runs a download as a script".
 	Danger string
+	// PowerShell is true if that shell runs the part, or the program that runs it.
+	PowerShell bool
+	// Launch is set if the program is PowerShell or cmd. It holds the program's
+	// name in one spelling, and the arguments.
+	Launch []Word
 }
 
 // Access says what a part does to a file.
@@ -98,6 +103,8 @@ type File struct {
 	// Filtered is true if the part picks among what lies below Path, as find
 	// does with -name, and so need not touch all of it.
 	Filtered bool
+	// Unnamed is true if those may be any, new ones too, as for patch.
+	Unnamed bool
 	// Names, if set, is a pattern that the name of each file so picked matches.
 	Names string
 	// Tracked is true if, of what lies below Path, only the files that git tracks

@@ -93,7 +93,7 @@ func (c Case) check() error {
 func (s Step) call() permission.Call {
 	call := permission.Call{Tool: s.Tool}
 	if s.Bash != "" {
-		call.Tool, s.Input = shellTool, object{"command": s.Bash}
+		call.Tool, s.Input = "Bash", object{"command": s.Bash}
 		call.Effect = effect.Effect{Kind: effect.Shell, Path: caseRoot, Command: s.Bash}
 	}
 	call.Input, _ = message.Marshal(s.Input) // It was tried when the case was read.

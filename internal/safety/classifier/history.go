@@ -8,6 +8,7 @@ import (
 
 	"github.com/rein/rein/internal/event"
 	"github.com/rein/rein/internal/message"
+	"github.com/rein/rein/internal/safety/effect"
 )
 
 // What a history keeps. A longer text loses its middle.
@@ -98,7 +99,7 @@ func (p *past) loseMessage() {
 // keptInput shortens a call's input. A shell call first loses its description,
 // which cannot be taken out of JSON that has been cut.
 func keptInput(tool string, raw []byte) string {
-	if tool == shellTool && len(raw) > maxCallBytes {
+	if effect.IsShellTool(tool) && len(raw) > maxCallBytes {
 		raw, _ = message.Marshal(input(tool, string(raw))) // It came from JSON, or is a string.
 	}
 	return shorten(raw, maxCallBytes)

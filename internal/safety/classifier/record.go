@@ -22,8 +22,6 @@ const (
 	maxConcernBytes = 1 << 10
 )
 
-const shellTool = "Bash"
-
 type object = map[string]any
 
 // line writes one entry of the record as JSON. What others wrote stays inside
@@ -52,7 +50,7 @@ func input(tool, text string) any {
 	if !json.Valid([]byte(text)) || decoder.Decode(&fields) != nil {
 		return text
 	}
-	if tool == shellTool {
+	if effect.IsShellTool(tool) {
 		delete(fields, "description") // It is the agent's own account of the command.
 	}
 	return fields

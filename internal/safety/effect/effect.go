@@ -31,6 +31,8 @@ type Effect struct {
 	// Path is absolute and clean. Its links are not resolved.
 	Path    string
 	Command string
+	// PowerShell is true if Command is in that language, and not in bash's.
+	PowerShell bool `json:",omitempty"`
 	// Sandboxed is true if the command will run inside a sandbox that gives all
 	// that the settings ask of it.
 	Sandboxed bool
@@ -50,4 +52,23 @@ type SkillNames struct {
 	// Own lead to it. Lost are those that it declares, but another skill has
 	// taken: a deny or an ask holds through them, and an allow does not.
 	Own, Lost []string
+}
+
+// ShellTool returns the name of the tool whose language a command is in.
+func ShellTool(isPowerShell bool) string {
+	if isPowerShell {
+		return "PowerShell"
+	}
+	return "Bash"
+}
+
+// IsShellTool reports whether a tool is one of those that run a command.
+func IsShellTool(name string) bool { return name == "Bash" || name == "PowerShell" }
+
+// InBash returns the command if it is bash's, and else "". Only bash's can be excluded from the sandbox.
+func (e Effect) InBash() string {
+	if e.PowerShell {
+		return ""
+	}
+	return e.Command
 }

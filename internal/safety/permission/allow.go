@@ -132,14 +132,14 @@ func (p *Policy) judgeTouch(t touch) *Decision {
 
 // judgeScript allows a command if each of its parts is allowed.
 func (p *Policy) judgeScript(f *facts) *Decision {
-	if r := p.allowsExactly(f.Effect.Command); r != nil {
+	if r := p.allowsExactly(f, f.Effect.Command); r != nil {
 		return byRule(Allow, r, "the command")
 	}
 	if f.script.Opaque != "" {
-		return &Decision{Behavior: Ask, Reason: f.script.Opaque, Remedy: exactRule(f.Effect.Command)}
+		return &Decision{Behavior: Ask, Reason: f.script.Opaque, Remedy: f.exactRule(f.Effect.Command)}
 	}
 	if name := f.script.Inherited; name != "" {
-		return &Decision{Behavior: Ask, Reason: "it uses $" + name + " from the environment, which may be a secret", Remedy: exactRule(f.Effect.Command)}
+		return &Decision{Behavior: Ask, Reason: "it uses $" + name + " from the environment, which may be a secret", Remedy: f.exactRule(f.Effect.Command)}
 	}
 	allowed := &Decision{Behavior: Allow, Reason: onlyReads}
 	var asked *Decision
@@ -161,7 +161,7 @@ func (p *Policy) judgeScript(f *facts) *Decision {
 	}
 	slices.Sort(remedy)
 	if asked.Remedy = slices.Compact(remedy); !remediable || len(asked.Remedy) > maxRemedyRules {
-		asked.Remedy = exactRule(f.Effect.Command)
+		asked.Remedy = f.exactRule(f.Effect.Command)
 	}
 	return asked
 }
@@ -169,18 +169,18 @@ func (p *Policy) judgeScript(f *facts) *Decision {
 // judgePart returns the answers for a part's program and for each of its files.
 func (p *Policy) judgePart(f *facts, part *bash.Part, touches []touch) []*Decision {
 	var answers []*Decision
-	rule := p.commandRule(part)
+	rule := p.commandRule(f, part)
 	// A read-only program whose output is redirected is judged by that file.
 	editsOnlyByRedirect := !slices.ContainsFunc(touches, func(t touch) bool { return t.writes() && !t.Redirect })
 	switch {
 	case rule != nil:
 		answers = append(answers, byRule(Allow, rule.Rule, quoted(part.Text)))
 	case part.UsesGit && part.Class != bash.Other && p.distrustsGit(f, part.Dir):
-		return []*Decision{{Behavior: Ask, Remedy: commandRuleFor(part),
+		return []*Decision{{Behavior: Ask, Remedy: f.commandRuleFor(part),
 			Reason: "this repository's git configuration may run commands, and the folder is not trusted (see --trust)"}}
 	case part.Class == bash.ReadOnly, part.Class == bash.FileEdit && (p.Mode == AcceptEdits || editsOnlyByRedirect):
 	default:
-		answers = append(answers, &Decision{Behavior: Ask, Reason: "no rule allows " + quoted(part.Text), Remedy: commandRuleFor(part)})
+		answers = append(answers, &Decision{Behavior: Ask, Reason: "no rule allows " + quoted(part.Text), Remedy: f.commandRuleFor(part)})
 		rule = &commandRule{pattern: wildcard{"", ""}} // Judge the files as they would be under that remedy.
 	}
 	for _, t := range touches {
@@ -204,8 +204,8 @@ func (p *Policy) distrustsGit(f *facts, folder string) bool {
 }
 
 // commandRule returns the narrowest allow rule for a part, or nil.
-func (p *Policy) commandRule(part *bash.Part) (best *commandRule) {
-	for r := range p.allow.commands.matching(part.Text) {
+func (p *Policy) commandRule(f *facts, part *bash.Part) (best *commandRule) {
+	for r := range p.allow.commandsOf(f.Effect.PowerShell).matching(part.Text) {
 		switch {
 		case r.pattern.isExact() && !strings.HasSuffix(r.specifier, "*"):
 			return r
@@ -218,10 +218,10 @@ func (p *Policy) commandRule(part *bash.Part) (best *commandRule) {
 }
 
 // allowsExactly returns the rule that spells out a whole command, or nil.
-func (p *Policy) allowsExactly(command string) *Rule {
-	for r := range p.allow.commands.matching(strings.TrimSpace(command)) {
+func (p *Policy) allowsExactly(f *facts, command string) *Rule {
+	for r := range p.allow.commandsOf(f.Effect.PowerShell).matching(strings.TrimSpace(command)) {
 		// Without its quotes, a rule would spell another command: echo "a; b" is not echo a; b.
-		if written := newWildcard(r.specifier); written.isExact() && written.matches(strings.TrimSpace(command)) {
+		if written := r.wildcard(r.specifier); written.isExact() && written.matches(strings.TrimSpace(command)) {
 			return r.Rule
 		}
 	}

@@ -11,7 +11,7 @@ import (
 	"github.com/rein/rein/internal/safety/bash"
 )
 
-// A commandRule is one spelling of a Bash(...) rule.
+// A commandRule is one spelling of a Bash(...) or PowerShell(...) rule.
 type commandRule struct {
 	*Rule
 	pattern wildcard
@@ -27,6 +27,7 @@ type commandRules struct {
 	all      []*commandRule
 	byPrefix map[string][]*commandRule
 	lengths  []int
+	dialect  dialect
 }
 
 func (c *commandRules) add(rule *Rule) {
@@ -35,10 +36,10 @@ func (c *commandRules) add(rule *Rule) {
 	}
 	var program wildcard
 	if words := quotedWords(strings.TrimSuffix(rule.specifier, ":*")); len(words) > 0 && hasBlank(words[0]) {
-		program = newWildcard(words[0])
+		program = rule.wildcard(words[0])
 	}
 	for _, spelling := range spellings(rule.specifier) {
-		r := &commandRule{rule, newWildcard(spelling), isBroad(rule.specifier), program}
+		r := &commandRule{rule, c.dialect.compile(rule, spelling), isBroad(c.dialect.fold(rule.specifier)), program}
 		prefix := r.pattern[0]
 		c.all, c.byPrefix[prefix] = append(c.all, r), append(c.byPrefix[prefix], r)
 		if i, found := slices.BinarySearch(c.lengths, len(prefix)); !found {
@@ -107,6 +108,7 @@ func (r *commandRule) namesProgram(part *bash.Part) bool {
 
 func (c *commandRules) matching(text string) iter.Seq[*commandRule] {
 	return func(yield func(*commandRule) bool) {
+		text := c.dialect.level(c.dialect.fold(text))
 		for _, length := range c.lengths {
 			if length > len(text) {
 				return
@@ -143,7 +145,7 @@ func (c *commandRules) cover(part *bash.Part) bool {
 // mayMatch returns a rule that could match a command of which only the first
 // words are known, or nil.
 func (c *commandRules) mayMatch(stem string) *Rule {
-	stem += " "
+	stem = c.dialect.level(c.dialect.fold(stem)) + " "
 	for _, r := range c.all {
 		if prefix := r.pattern[0]; strings.HasPrefix(prefix, stem) || !r.pattern.isExact() && strings.HasPrefix(stem, prefix) {
 			return r.Rule
@@ -177,9 +179,10 @@ func runsAnything(words []string) bool {
 }
 
 func isInterpreter(program string) bool {
-	switch strings.TrimRight(path.Base(program), "0123456789.") {
+	switch strings.TrimRight(strings.TrimSuffix(path.Base(program), ".exe"), "0123456789.") {
 	case "sh", "bash", "zsh", "dash", "ksh", "fish", "pwsh", "eval", "source", "", "python", "pypy", "node", "deno", "bun", "tsx", "ruby", "perl",
-		"php", "lua", "java", "Rscript", "osascript", "awk", "gawk", "npx", "bunx", "uvx", "ssh":
+		"php", "lua", "java", "Rscript", "osascript", "awk", "gawk", "npx", "bunx", "uvx", "ssh",
+		"powershell", "cmd", "wsl", "py", "invoke-expression", "invoke-command", "invoke-item", "start-process", "start-job":
 		return true
 	}
 	return false

@@ -22,8 +22,8 @@ func ParseCall(text string, abs func(string) string) (Call, error) {
 	}
 	input := map[string]string{}
 	switch call.Tool {
-	case "Bash":
-		input["command"], call.Effect = subject, effect.Effect{Kind: effect.Shell, Path: abs(""), Command: subject}
+	case "Bash", powerShellTool:
+		input["command"], call.Effect = subject, effect.Effect{Kind: effect.Shell, Path: abs(""), Command: subject, PowerShell: call.Tool == powerShellTool}
 	case "Read", "Grep", "Glob", "LSP":
 		call.Effect = effect.Effect{Kind: effect.Read, Path: abs(subject)}
 	case "Edit", "Write", "NotebookEdit":

@@ -8,6 +8,7 @@ import (
 
 	"github.com/bmatcuk/doublestar/v4"
 
+	"github.com/rein/rein/internal/fspath"
 	"github.com/rein/rein/internal/git"
 )
 
@@ -18,8 +19,8 @@ type Disk interface {
 	Resolve(path string) string
 	IsFolder(path string) bool
 	// Expand returns the paths that a shell pattern may stand for, and whether
-	// that is all of them.
-	Expand(pattern string, dotFiles bool) (paths []string, complete bool)
+	// that is all of them. A loose one matches in any case, and names that start with a dot.
+	Expand(pattern string, loose bool) (paths []string, complete bool)
 	// Find returns a path below a folder that matches, or "", and whether all
 	// was looked at. Target is where a link leads, and otherwise the path again.
 	Find(folder string, match func(path, target string) bool) (path string, complete bool)
@@ -64,9 +65,11 @@ func (RealDisk) Resolve(path string) string {
 			volume = filepath.VolumeName(target)
 			resolved, target = volume+string(filepath.Separator), target[len(volume):]
 		}
-		rest = filepath.ToSlash(target) + "/" + rest
+		if rest = filepath.ToSlash(target) + "/" + rest; fspath.IsRemote(resolved) {
+			return filepath.Join(resolved, rest)
+		}
 	}
-	return resolved
+	return fspath.Spelled(resolved)
 }
 
 // IsFolder implements [Disk].
@@ -76,9 +79,10 @@ func (RealDisk) IsFolder(path string) bool {
 }
 
 // Expand implements [Disk].
-func (RealDisk) Expand(pattern string, dotFiles bool) ([]string, bool) {
-	paths, seen := []string{""}, 0
-	for segment := range strings.SplitSeq(strings.TrimPrefix(pattern, "/"), "/") {
+func (RealDisk) Expand(pattern string, loose bool) ([]string, bool) {
+	volume := filepath.VolumeName(pattern)
+	paths, seen := []string{volume}, 0
+	for segment := range strings.SplitSeq(strings.TrimPrefix(pattern[len(volume):], "/"), "/") {
 		var next []string
 		for _, folder := range paths {
 			if !strings.ContainsAny(segment, "*?[") {
@@ -90,8 +94,9 @@ func (RealDisk) Expand(pattern string, dotFiles bool) ([]string, bool) {
 				return nil, false
 			}
 			for _, entry := range entries {
-				hidden := strings.HasPrefix(entry.Name(), ".") && !dotFiles && !strings.HasPrefix(unescape(segment), ".")
-				if !hidden && doublestar.MatchUnvalidated(segment, entry.Name()) {
+				hidden := strings.HasPrefix(entry.Name(), ".") && !loose && !strings.HasPrefix(unescape(segment), ".")
+				if !hidden && (doublestar.MatchUnvalidated(segment, entry.Name()) ||
+					loose && doublestar.MatchUnvalidated(strings.ToLower(segment), strings.ToLower(entry.Name()))) {
 					next = append(next, folder+"/"+entry.Name())
 				}
 			}
@@ -120,7 +125,7 @@ func (d RealDisk) Find(folder string, match func(path, target string) bool) (fou
 			return nil //nolint:nilerr // What rein cannot list, the command cannot either.
 		}
 		target := path
-		if entry.Type()&fs.ModeSymlink != 0 {
+		if entry.Type()&(fs.ModeSymlink|fs.ModeIrregular) != 0 { // A junction of Windows's is irregular.
 			target = d.Resolve(path)
 		}
 		if match(path, target) {

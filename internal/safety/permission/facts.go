@@ -83,23 +83,23 @@ func (p *Policy) gather(call Call) *facts {
 }
 
 func (p *Policy) pathsOf(path string) []string {
+	if p.isForeign(path) {
+		return []string{filepath.Clean(path)}
+	}
 	return slices.Compact([]string{filepath.Clean(path), p.disk.Resolve(path)})
 }
 
 func (p *Policy) gatherShell(f *facts) {
-	var err error
-	if f.script, err = bash.Analyze(f.Effect.Command, bash.Place{Dir: f.Effect.Path, Home: p.Home}); err != nil {
-		f.script = &bash.Script{Opaque: "it does not parse as bash (" + err.Error() + ")"}
-	}
-	// shopt can make * match names that start with a dot.
-	dotFiles := slices.ContainsFunc(f.script.Parts, func(part bash.Part) bool { return slices.Contains(part.Words, "shopt") })
+	f.script = analyze(f.Effect, p.Home)
+	// shopt can make a pattern match more names, and PowerShell's always do.
+	loose := slices.ContainsFunc(f.script.Parts, func(part bash.Part) bool { return part.PowerShell || slices.Contains(part.Words, "shopt") })
 	known := map[bash.File][]touch{}
 	f.byPart = make([][]touch, len(f.script.Parts))
 	for i := range f.script.Parts {
 		part := &f.script.Parts[i]
 		for _, file := range part.Files {
 			if known[file] == nil {
-				known[file] = p.touchesOf(file, dotFiles)
+				known[file] = p.touchesOf(file, loose)
 			}
 			for _, t := range known[file] {
 				t.part = part
@@ -110,16 +110,20 @@ func (p *Policy) gatherShell(f *facts) {
 	}
 }
 
-func (p *Policy) touchesOf(file bash.File, dotFiles bool) []touch {
+func (p *Policy) touchesOf(file bash.File, loose bool) []touch {
 	t := touch{File: file}
 	if file.Unknown {
+		return []touch{t}
+	}
+	if p.isForeign(file.Path) {
+		t.paths, t.Recursive = p.pathsOf(file.Path), false
 		return []touch{t}
 	}
 	paths, complete := []string{file.Path}, true
 	var touches []touch
 	if file.Glob {
 		var matches []string
-		matches, complete = p.disk.Expand(file.Path, dotFiles)
+		matches, complete = p.disk.Expand(file.Path, loose)
 		// A pattern that matches nothing is passed on as it is.
 		paths = append([]string{unescape(file.Path)}, matches...)
 		if folder, _, deep := strings.Cut(file.Path, "/**/"); deep { // To git, and under globstar, it is any depth.

@@ -104,6 +104,6 @@ func (p *Policy) Covers(rule Rule, call Call) bool {
 		return true
 	}
 	return f.script != nil && (f.script.Opaque != "" || slices.ContainsFunc(f.script.Parts, func(part bash.Part) bool {
-		return part.Stem != "" && set.commands.mayMatch(part.Stem) != nil
+		return part.Stem != "" && set.commandsOf(part.PowerShell).mayMatch(part.Stem) != nil
 	}))
 }

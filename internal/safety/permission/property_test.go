@@ -115,7 +115,7 @@ func FuzzRule(f *testing.F) {
 		if d.Reason == "" || d.Layer == "" {
 			t.Errorf("no reason for %+v", d)
 		}
-		if exact := exactRule(command); len(exact) == 1 && text == exact[0] && d.Behavior != Deny {
+		if exact := new(facts).exactRule(command); len(exact) == 1 && text == exact[0] && d.Behavior != Deny {
 			t.Errorf("%s does not deny its own command", text)
 		}
 	})

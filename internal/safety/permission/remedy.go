@@ -10,6 +10,8 @@ import (
 	"strings"
 
 	"github.com/rein/rein/internal/safety/bash"
+	"github.com/rein/rein/internal/safety/effect"
+	"github.com/rein/rein/internal/safety/powershell"
 )
 
 // The functions in this file offer allow rules that fit a call. Each returns
@@ -20,29 +22,35 @@ const (
 	maxExactRule   = 500
 )
 
-func exactRule(command string) []string {
-	command = strings.TrimSpace(command)
-	if command == "" || len(command) > maxExactRule || strings.Contains(command, "\n") || strings.Contains(command, `\*`) {
+func (f *facts) exactRule(command string) []string {
+	command, tool := strings.TrimSpace(command), effect.ShellTool(f.Effect.PowerShell)
+	star := starEscape(tool) + "*"
+	if command == "" || len(command) > maxExactRule || strings.Contains(command, "\n") || strings.Contains(command, star) {
 		return nil
 	}
-	return []string{"Bash(" + strings.ReplaceAll(command, "*", `\*`) + ")"}
+	return []string{tool + "(" + strings.ReplaceAll(command, "*", star) + ")"}
 }
 
 // exactPartRule offers a part's text, unless that has lost quotes without which
 // it would be another command.
-func exactPartRule(part *bash.Part) []string {
+func (f *facts) exactPartRule(part *bash.Part) []string {
 	if strings.ContainsAny(part.Text, ";&|<>()$`") {
 		return nil
 	}
-	return exactRule(part.Text)
+	return f.exactRule(part.Text)
 }
 
 // commandRuleFor offers the program with its subcommand or script, but never a
 // prefix after which anything could run.
-func commandRuleFor(part *bash.Part) []string {
+func (f *facts) commandRuleFor(part *bash.Part) []string {
 	words := part.Words
+	if f.Effect.PowerShell && len(words) > 0 {
+		if name := powershell.FoldWidely(words[0]); isInterpreter(name) && powershell.IsCmdlet(name) || isDestructive(name) {
+			return f.exactPartRule(part)
+		}
+	}
 	if len(words) == 0 || part.ExactOnly || hasBlank(words[0]) || part.Danger != "" || isDestructive(words[0]) {
-		return exactPartRule(part)
+		return f.exactPartRule(part)
 	}
 	n := 1
 	for n < len(words) && needsAnotherWord(words[:n]) {
@@ -51,10 +59,10 @@ func commandRuleFor(part *bash.Part) []string {
 	prefix := words[:n]
 	hasOddWord := slices.ContainsFunc(prefix, func(w string) bool { return w == "" || strings.ContainsAny(w, " \t\n*$`'\"()\\;&|<>") })
 	if hasOddWord || runsAnything(prefix) || n > 1 && strings.HasPrefix(prefix[n-1], "-") || isInterpreter(words[0]) && slices.ContainsFunc(prefix, isCodeOption) {
-		return exactPartRule(part)
+		return f.exactPartRule(part)
 	}
 	assignments := strings.TrimSuffix(part.Text, strings.Join(words, " "))
-	return []string{"Bash(" + strings.ReplaceAll(assignments, "*", `\*`) + strings.Join(prefix, " ") + " *)"}
+	return []string{effect.ShellTool(f.Effect.PowerShell) + "(" + strings.ReplaceAll(assignments, "*", `\*`) + strings.Join(prefix, " ") + " *)"}
 }
 
 func needsAnotherWord(prefix []string) bool {
@@ -77,7 +85,8 @@ func isCodeOption(word string) bool {
 
 // isDestructive lists the programs whose next use may be far worse than this one.
 func isDestructive(program string) bool {
-	return slices.Contains([]string{"rm", "dd", "kill", "pkill", "killall", "chmod", "chown", "curl", "wget", "nc", "scp", "rsync", "eval"}, path.Base(program))
+	return slices.Contains([]string{"rm", "dd", "kill", "pkill", "killall", "chmod", "chown", "curl", "wget", "nc", "scp", "rsync", "eval",
+		"remove-item", "stop-process", "invoke-webrequest", "invoke-restmethod"}, path.Base(program))
 }
 
 // pathRule offers the file's folder, or the file alone if the folder is too wide.

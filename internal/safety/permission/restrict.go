@@ -11,12 +11,13 @@ import (
 
 	"github.com/rein/rein/internal/safety/bash"
 	"github.com/rein/rein/internal/safety/effect"
+	"github.com/rein/rein/internal/safety/powershell"
 )
 
 // The layers in this file refuse a call, or insist on a question.
 
 func (p *Policy) denyRules(f *facts) *Decision {
-	if r := p.deny.wholeCall(f.Call); r != nil {
+	if r := cmp.Or(p.deny.wholeCall(f.Call), p.deny.wholeShell(f)); r != nil {
 		return byRule(Deny, r, "the tool")
 	}
 	return p.matchRestricting(f, p.deny, Deny)
@@ -27,7 +28,7 @@ func (p *Policy) askRules(f *facts) *Decision {
 		return &Decision{Behavior: Ask, NeedsUser: true, Reason: "only the user can answer it"}
 	}
 	d := p.matchRestricting(f, p.ask, Ask)
-	if r := p.ask.wholeCall(f.Call); r != nil && p.sandboxed(f) == nil {
+	if r := cmp.Or(p.ask.wholeCall(f.Call), p.ask.wholeShell(f)); r != nil && p.sandboxed(f) == nil {
 		d = byRule(Ask, r, "the tool")
 	}
 	if d != nil {
@@ -50,11 +51,11 @@ func (p *Policy) matchRestricting(f *facts, set *ruleSet, behavior Behavior) *De
 	}
 	if f.script != nil {
 		for _, part := range f.script.Parts {
-			if r := set.commands.first(part.Forms...); r != nil {
+			if r := set.commandsOf(part.PowerShell).first(part.Forms...); r != nil {
 				return byRule(behavior, r, quoted(part.Text))
 			}
 		}
-		if r := set.commands.first(strings.TrimSpace(f.Effect.Command)); r != nil {
+		if r := set.commandsOf(f.Effect.PowerShell).first(strings.TrimSpace(f.Effect.Command)); r != nil {
 			return byRule(behavior, r, "the command")
 		}
 	}
@@ -126,24 +127,24 @@ func (p *Policy) blockedOutside(f *facts) *Decision {
 // unknowns asks wherever a deny or ask rule might apply, but the command does
 // not say enough to tell.
 func (p *Policy) unknowns(f *facts) *Decision {
-	if f.script == nil {
-		return nil
+	if d := p.foreignPaths(f); d != nil || f.script == nil {
+		return d
 	}
 	ask := func(r *Rule, why string) *Decision {
 		return &Decision{Behavior: Ask, Rule: r, NeedsUser: true,
 			Reason: fmt.Sprintf("%s, so the rule %s in %s cannot be checked; spell out the command and its files", why, r.Text, r.Source.Name)}
 	}
 	for _, set := range []*ruleSet{p.deny, p.ask} {
-		if f.script.Opaque != "" && len(set.commands.all) > 0 {
-			return ask(set.commands.all[0].Rule, f.script.Opaque)
+		if f.script.Opaque != "" && len(set.powerShell.all) > 0 { // These are the rules of both shells.
+			return ask(set.powerShell.all[0].Rule, f.script.Opaque)
 		}
-		checked := map[string]bool{"": true}
+		checked := map[string]bool{}
 		for _, part := range f.script.Parts {
-			if checked[part.Stem] {
+			if part.Stem == "" || checked[part.Stem] && !part.PowerShell {
 				continue
 			}
-			checked[part.Stem] = true
-			if r := set.commands.mayMatch(part.Stem); r != nil {
+			checked[part.Stem] = !part.PowerShell
+			if r := set.commandsOf(part.PowerShell).mayMatch(part.Stem); r != nil {
 				return ask(r, "the arguments of "+quoted(part.Text)+" cannot be known beforehand")
 			}
 		}
@@ -152,7 +153,7 @@ func (p *Policy) unknowns(f *facts) *Decision {
 		}
 		for i := range f.script.Parts {
 			if part := &f.script.Parts[i]; len(part.Words) > 1 {
-				if r := set.shapes.first(part.Words); r != nil {
+				if r := set.shapeOf(part); r != nil {
 					return &Decision{Behavior: Ask, Rule: r, NeedsUser: true,
 						Reason: fmt.Sprintf("%s may be another spelling of what the rule %s in %s covers", quoted(part.Text), r.Text, r.Source.Name)}
 				}
@@ -175,6 +176,9 @@ func (p *Policy) uncheckedPath(f *facts, set *ruleSet) (*Rule, string) {
 			suspect := f.suspects(rules)
 			if t.Unknown && suspect != nil {
 				return suspect, t.String()
+			}
+			if t.Unnamed && suspect != nil && rules.mayMatchBelow(t.real()) {
+				return suspect, "it changes whichever files its diff names"
 			}
 			if found := p.findBelow(f, t, rules); found.rule != nil {
 				return found.rule, "it may touch " + found.path + " among the files that it picks"
@@ -217,7 +221,7 @@ func changesOwnSettings(part bash.Part) bool {
 	has := func(words ...string) bool {
 		return slices.ContainsFunc(part.Words, func(word string) bool { return slices.Contains(words, word) })
 	}
-	return len(part.Words) > 1 && filepath.Base(part.Words[0]) == "rein" &&
+	return len(part.Words) > 1 && powershell.FoldWidely(filepath.Base(part.Words[0])) == "rein" &&
 		(part.Words[1] == "trust" || has("plugin", "plugins") && has("install", "i", "update", "uninstall", "remove", "rm", "enable", "disable", "configure", "add") ||
 			has("auth") && has("login", "logout") || has("permissions", "config") && has("allow", "remove", "set", "unset") ||
 			has("serve") && has("token", "pair", "revoke") || // A device can answer the session's questions.
@@ -258,7 +262,7 @@ func (p *Policy) protectedPaths(f *facts) *Decision {
 // dangerousPatterns asks about what a blanket allow was never meant to cover.
 // A rule that names the very thing still does.
 func (p *Policy) dangerousPatterns(f *facts) *Decision {
-	if f.script != nil && p.allowsExactly(f.Effect.Command) != nil {
+	if f.script != nil && p.allowsExactly(f, f.Effect.Command) != nil {
 		return nil
 	}
 	ask := func(why string, remedy ...string) *Decision {
@@ -266,17 +270,17 @@ func (p *Policy) dangerousPatterns(f *facts) *Decision {
 	}
 	if f.script != nil {
 		for _, part := range f.script.Parts {
-			if r := p.commandRule(&part); part.Danger != "" && (r == nil || r.broad) {
-				return ask(part.Danger, exactRule(f.Effect.Command)...)
+			if r := p.commandRule(f, &part); part.Danger != "" && (r == nil || r.broad) {
+				return ask(part.Danger, f.exactRule(f.Effect.Command)...)
 			}
 		}
 	}
 	for _, t := range f.touches {
-		if !t.writes() || t.Unknown || t.part != nil && p.allowsExactly(t.part.Text) != nil {
+		if !t.writes() || t.Unknown || t.part != nil && p.allowsExactly(f, t.part.Text) != nil {
 			continue
 		}
 		if t.Access == bash.Remove && t.Recursive && !p.isInside(t) && p.allowsPath(t, &p.allow.edits) == nil {
-			return ask(t.String()+" and all below it, outside the working folders", exactRule(f.Effect.Command)...)
+			return ask(t.String()+" and all below it, outside the working folders", f.exactRule(f.Effect.Command)...)
 		}
 		if slices.ContainsFunc(t.paths, func(path string) bool { return holdsSecrets(path) && !p.allow.edits.namesSecret(path) }) {
 			return ask(t.String()+", a file for secrets", p.pathRule(t)...)

@@ -4,10 +4,13 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"runtime"
 	"slices"
 	"strings"
 	"unicode"
 	"unicode/utf8"
+
+	"github.com/rein/rein/internal/safety/effect"
 )
 
 // maxRuleBytes is the length of the longest rule.
@@ -69,6 +72,9 @@ func (r *Rule) parse(behavior Behavior) error {
 		r.specifier = ""
 	}
 	if behavior == Allow {
+		if runtime.GOOS == "windows" && isPathTool(r.tool) {
+			r.specifier = fromWindows(r.specifier)
+		}
 		return r.checkSpecifier(behavior)
 	}
 	return cmp.Or(r.checkPasted(), r.checkSpecifier(behavior))
@@ -100,7 +106,7 @@ func startsWithLongDash(word string) bool {
 
 func (r *Rule) checkSpecifier(behavior Behavior) error {
 	switch _, _, isParameter := r.parameter(); {
-	case r.specifier == "", r.tool == "Bash", r.tool == "Agent", r.tool == "Skill":
+	case r.specifier == "", effect.IsShellTool(r.tool), r.tool == "Agent", r.tool == "Skill":
 		return nil
 	case isPathTool(r.tool):
 		return checkPathPattern(r.specifier)
@@ -135,7 +141,7 @@ func canonicalTool(name string) string {
 
 // rightCase catches a deny of "bash", which would otherwise deny nothing.
 func rightCase(tool string) string {
-	for _, name := range []string{"Bash", "Read", "Edit", "Write", "Glob", "Grep", "LSP", "NotebookEdit", "WebFetch", "WebSearch", "Agent", "Skill"} {
+	for _, name := range []string{"Bash", "PowerShell", "Read", "Edit", "Write", "Glob", "Grep", "LSP", "NotebookEdit", "WebFetch", "WebSearch", "Agent", "Skill"} {
 		if strings.EqualFold(name, tool) {
 			return name
 		}
@@ -196,11 +202,13 @@ func SplitList(values ...string) []string {
 // It holds the literal pieces between the stars.
 type wildcard []string
 
-func newWildcard(pattern string) wildcard {
+func newWildcard(pattern string) wildcard { return splitWildcard(pattern, `\`) }
+
+func splitWildcard(pattern, escape string) wildcard {
 	pieces := wildcard{""}
 	for i, piece := range strings.Split(pattern, "*") {
 		last := &pieces[len(pieces)-1]
-		switch before, escaped := strings.CutSuffix(*last, `\`); {
+		switch before, escaped := strings.CutSuffix(*last, escape); {
 		case i == 0:
 			*last = piece
 		case escaped:

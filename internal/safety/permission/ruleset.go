@@ -17,6 +17,7 @@ type ruleSet struct {
 	// whole are the rules that name a tool and nothing more.
 	whole        []*Rule
 	commands     commandRules
+	powerShell   commandRules
 	shapes       commandShapes
 	reads, edits pathRules
 	// byInput are matched against a call's parameters.
@@ -26,15 +27,16 @@ type ruleSet struct {
 
 func newRuleSet(rules []Rule, restricts bool, at Places, disk Disk) *ruleSet {
 	s := &ruleSet{restricts: restricts, shapes: commandShapes{}, reads: pathRules{restricts: restricts}, edits: pathRules{restricts: restricts}}
+	if s.powerShell.dialect = asPowerShell; restricts {
+		s.powerShell.dialect = asAnyPowerShell
+	}
 	for i := range rules {
 		switch r := &rules[i]; {
 		case r.specifier == "":
 			s.whole = append(s.whole, r)
 			continue
-		case r.tool == "Bash":
-			if s.commands.add(r); restricts {
-				s.shapes.add(r)
-			}
+		case effect.IsShellTool(r.tool):
+			s.addCommand(r)
 		case isReadTool(r.tool):
 			s.reads.add(r, at, disk)
 		case isEditTool(r.tool):
@@ -49,7 +51,7 @@ func newRuleSet(rules []Rule, restricts bool, at Places, disk Disk) *ruleSet {
 
 // wholeTool returns the rule that covers every use of a tool, or nil.
 func (s *ruleSet) wholeTool(tool string) *Rule {
-	if i := slices.IndexFunc(s.whole, func(r *Rule) bool { return r.namesTool(tool) }); i >= 0 {
+	if i := slices.IndexFunc(s.whole, func(r *Rule) bool { return s.namesTool(r, tool) }); i >= 0 {
 		return s.whole[i]
 	}
 	return nil
@@ -63,9 +65,14 @@ func (s *ruleSet) wholeCall(call Call) *Rule {
 	return nil
 }
 
+// namesTool lets what restricts Bash restrict PowerShell, which could do all the same.
+func (s *ruleSet) namesTool(r *Rule, tool string) bool {
+	return r.namesTool(tool) || s.restricts && tool == powerShellTool && r.namesTool("Bash")
+}
+
 func (s *ruleSet) names(r *Rule, call Call) bool {
 	full := call.Effect.FullName
-	return r.namesTool(call.Tool) || full != "" && (s.restricts || !call.Effect.SharesName) && r.namesTool(full)
+	return s.namesTool(r, call.Tool) || full != "" && (s.restricts || !call.Effect.SharesName) && r.namesTool(full)
 }
 
 // matchInput returns the rule that covers a call by its parameters, or nil.

@@ -11,21 +11,28 @@ import (
 // That is a guess about the program, so a match is a question and no refusal.
 type commandShape struct {
 	*Rule
+	program           string
 	operands, options []string
 }
 
 // commandShapes holds shapes by their program.
 type commandShapes map[string][]commandShape
 
-// add takes a rule that is plain words followed by a star, and no other.
 func (c commandShapes) add(rule *Rule) {
-	text, open := strings.CutSuffix(rule.specifier, "*")
+	if shape, ok := newShape(rule, rule.specifier); ok {
+		c[shape.program] = append(c[shape.program], shape)
+	}
+}
+
+// newShape takes a specifier that is plain words followed by a star, and no other.
+func newShape(rule *Rule, specifier string) (shape commandShape, ok bool) {
+	text, open := strings.CutSuffix(specifier, "*")
 	words := strings.Fields(strings.TrimSuffix(text, ":"))
 	if !open || len(words) < 2 || strings.ContainsAny(text, `*"'\`) {
-		return
+		return shape, false
 	}
 	program := path.Base(words[0])
-	shape := commandShape{Rule: rule}
+	shape = commandShape{Rule: rule, program: program}
 	for _, word := range words[1:] {
 		if strings.HasPrefix(word, "-") {
 			shape.options = append(shape.options, optionsIn(program, word)...)
@@ -33,7 +40,7 @@ func (c commandShapes) add(rule *Rule) {
 			shape.operands = append(shape.operands, word)
 		}
 	}
-	c[program] = append(c[program], shape)
+	return shape, true
 }
 
 // first returns a rule that a command's words may be another spelling of, or nil.
