@@ -60,11 +60,14 @@ func (s *Session) openTools(_ context.Context, loaded *setup.Setup) error {
 	}
 	files := file.New(s.workspace)
 	s.files = files
-	bashTool, read, notebookEdit := s.shell.Tool(), files.Read(), files.NotebookEdit()
-	const notes = 20_000 // Bash cuts its own output, in characters, and adds a few lines.
-	bashTool.MaxResult, read.MaxResult, notebookEdit.Deferred = 4*max(config.MaxOutput, 30_000)+notes, tool.Exempt, true
-	tools := slices.Concat([]tool.Tool{
-		bashTool, read, files.Edit(), files.Write(), search.Glob(s.workspace), search.Grep(s.workspace), notebookEdit, s.jobs.StopTool(),
+	shells, read, notebookEdit := s.shell.Tools(), files.Read(), files.NotebookEdit()
+	const notes = 20_000 // A shell cuts its own output, in characters, and adds a few lines.
+	for i := range shells {
+		shells[i].MaxResult = 4*max(config.MaxOutput, 30_000) + notes
+	}
+	read.MaxResult, notebookEdit.Deferred = tool.Exempt, true
+	tools := slices.Concat(shells, []tool.Tool{
+		read, files.Edit(), files.Write(), search.Glob(s.workspace), search.Grep(s.workspace), notebookEdit, s.jobs.StopTool(),
 	}, s.agents().Tools(s.team.Send), s.taskTools(), s.team.Tools(), s.skills.Tools(), s.servers.Hub.ResourceTools(), s.webTools(), s.worktreeTools(), s.clock.Tools(), s.languages.Tools(), plan.Tools(s.gate.Policy().PlanFile, s.options.AskUser || s.options.PermissionTool != ""), []tool.Tool{s.recallTool(), tool.Search(nil)})
 	if s.options.AskUser {
 		tools = append(tools, ask.Tool())
@@ -84,7 +87,7 @@ func (s *Session) openTools(_ context.Context, loaded *setup.Setup) error {
 
 	names := s.options.Tools
 	if names == nil && s.options.Bare {
-		names = []string{"Bash", "Read", "Edit"}
+		names = []string{shells[0].Name, "Read", "Edit"}
 	}
 	if names != nil {
 		tools = toolset.Select(tools, append(permission.SplitList(names...), customNames...), s.out.Notice)

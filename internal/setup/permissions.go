@@ -211,7 +211,7 @@ func (s *Setup) Explain(config permission.Config, text string) (permission.Expla
 		boxConfig.Warn = func(sandbox.Report) {}
 		box := sandbox.New(boxConfig)
 		defer box.Close()
-		plan, err := box.Plan(call.Effect.Command, s.Root, false)
+		plan, err := box.Plan(call.Effect.InBash(), s.Root, false)
 		if err != nil {
 			return permission.Explanation{}, err
 		}

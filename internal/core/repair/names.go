@@ -13,12 +13,13 @@ import (
 // toolSynonyms are the names that models have learned in other harnesses, as [fold] leaves them.
 func toolSynonyms() map[string]string {
 	return map[string]string{
-		"Bash":  "sh shell terminal exec execute run runcommand runshell runshellcommand runterminalcmd executecommand executebash bashcommand",
-		"Read":  "cat view open readfile viewfile openfile fileread",
-		"Write": "writefile createfile writetofile filewrite savefile",
-		"Edit":  "editfile strreplace replace replaceinfile searchreplace fileedit",
-		"Grep":  "rg ripgrep search grepsearch searchfiles searchfilecontent",
-		"Glob":  "findfiles filesearch globfiles",
+		"Bash":       "sh shell terminal exec execute run runcommand runshell runshellcommand runterminalcmd executecommand executebash bashcommand",
+		"PowerShell": "pwsh ps",
+		"Read":       "cat view open readfile viewfile openfile fileread",
+		"Write":      "writefile createfile writetofile filewrite savefile",
+		"Edit":       "editfile strreplace replace replaceinfile searchreplace fileedit",
+		"Grep":       "rg ripgrep search grepsearch searchfiles searchfilecontent",
+		"Glob":       "findfiles filesearch globfiles",
 	}
 }
 

@@ -53,6 +53,11 @@ func cutCommand(text string) (command, rest string, ok bool) {
 	return "", "", false
 }
 
+// UsesPowerShell reports whether the skill's inline commands are PowerShell's.
+func (o *Opened) UsesPowerShell() bool {
+	return strings.EqualFold(o.fields.Text("shell"), "powershell")
+}
+
 // Render returns the text for the model, and its prose: the text without what
 // commands printed, in which mentions count.
 //
@@ -63,8 +68,8 @@ func (o *Opened) Render(values Values, run func(command string) (string, error))
 	if len(o.parts) > 2*maxInlineCommands+1 {
 		return "", "", fmt.Errorf("%s has more than %d inline commands", o.Path, maxInlineCommands)
 	}
-	if shell := o.fields.Text("shell"); len(o.parts) > 1 && shell != "" && !strings.EqualFold(shell, "bash") {
-		return "", "", fmt.Errorf("%s wants %.40q for its inline commands, and rein runs only bash", o.Path, shell)
+	if shell := o.fields.Text("shell"); len(o.parts) > 1 && shell != "" && !strings.EqualFold(shell, "bash") && !o.UsesPowerShell() {
+		return "", "", fmt.Errorf("%s wants %.40q for its inline commands, and rein runs only bash and powershell", o.Path, shell)
 	}
 	arguments, variables := newArguments(values.Arguments, o.fields.Words("arguments")), o.variables(values)
 	for name, value := range variables {
@@ -76,7 +81,7 @@ func (o *Opened) Render(values Values, run func(command string) (string, error))
 	}
 	for _, p := range o.parts {
 		fill := fillText
-		if p.isCommand {
+		if p.isCommand && !o.UsesPowerShell() {
 			fill = extension.FillShell
 		}
 		piece, ok := arguments.substitute(o.Plugin.ExpandForModel(fill(p.text, variables)), maxRenderedBytes-all.Len())

@@ -129,7 +129,7 @@ func TestRender(t *testing.T) {
 			t.Errorf("%q with %q gives %q and %v, want %q", c[0], c[1], got, err, c[2])
 		}
 	}
-	for _, text := range []string{strings.Repeat("$ARGUMENTS", 3000), strings.Repeat("!`a` ", maxInlineCommands+1), "---\nshell: powershell\n---\n!`a`"} {
+	for _, text := range []string{strings.Repeat("$ARGUMENTS", 3000), strings.Repeat("!`a` ", maxInlineCommands+1), "---\nshell: fish\n---\n!`a`"} {
 		if _, _, err := opened(text).Render(Values{Arguments: strings.Repeat("x", 1000)}, nil); err == nil {
 			t.Errorf("%.40q must fail", text)
 		}

@@ -118,6 +118,12 @@ func fillPattern(tool, pattern string, variables map[string]string) string {
 		}
 		return extension.FillShell(pattern, variables)
 	}
+	if tool == "PowerShell" {
+		for name, value := range variables {
+			pattern = strings.ReplaceAll(pattern, "${"+name+"}", strings.ReplaceAll(value, "*", "`*"))
+		}
+		return pattern
+	}
 	for name, value := range variables {
 		variables[name] = permission.EscapeGlob(filepath.ToSlash(value))
 	}

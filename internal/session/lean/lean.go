@@ -37,12 +37,13 @@ func Suits(given *settings.Settings, model *provider.Model) bool {
 // Tools describes the everyday tools briefly, and defers the others of rein's own.
 func Tools(tools []tool.Tool, skills []*skill.Skill) []tool.Tool {
 	brief := map[string][]string{ // The description, and then the parameters.
-		"Bash":  {"Run a shell command.", "command"},
-		"Read":  {"Read a file. The line numbers are not part of it.", "file_path", "offset", "limit"},
-		"Edit":  {"In a file that you have Read, replace the exact text old_string.", "file_path", "old_string", "new_string"},
-		"Write": {"Create a file, or replace one that you have Read.", "file_path", "content"},
-		"Glob":  {"Find files by name, as in *.py.", "pattern"},
-		"Grep":  {"Find the files whose text matches a regex.", "pattern", "path"},
+		"Bash":       {"Run a shell command.", "command"},
+		"PowerShell": {"Run a PowerShell command.", "command"},
+		"Read":       {"Read a file. The line numbers are not part of it.", "file_path", "offset", "limit"},
+		"Edit":       {"In a file that you have Read, replace the exact text old_string.", "file_path", "old_string", "new_string"},
+		"Write":      {"Create a file, or replace one that you have Read.", "file_path", "content"},
+		"Glob":       {"Find files by name, as in *.py.", "pattern"},
+		"Grep":       {"Find the files whose text matches a regex.", "pattern", "path"},
 	}
 	kept := []string{tool.SearchName, "ExitPlanMode"}
 	// Offered the tool without a listing, a small model makes skills up.

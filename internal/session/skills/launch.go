@@ -17,6 +17,7 @@ import (
 	"github.com/rein/rein/internal/message"
 	"github.com/rein/rein/internal/plain"
 	"github.com/rein/rein/internal/provider"
+	"github.com/rein/rein/internal/safety/effect"
 	"github.com/rein/rein/internal/safety/permission"
 	"github.com/rein/rein/internal/setup"
 	"github.com/rein/rein/internal/state/settings"
@@ -107,6 +108,7 @@ func (k *Kit) checkSkillModel(opened *skill.Opened) error {
 // runInline runs a skill's inline command with the Bash tool, if that would need no question.
 func (k *Kit) runInline(ctx context.Context, opened *skill.Opened, loan permission.Loan, command string) (string, error) {
 	k.host.Gate.Refresh(ctx, k.host.Out.Tell)
+	shell := effect.ShellTool(opened.UsesPowerShell())
 	switch {
 	case !opened.Trusted():
 		return "[A command was not run here, since the folder is not trusted.]", nil
@@ -114,20 +116,20 @@ func (k *Kit) runInline(ctx context.Context, opened *skill.Opened, loan permissi
 		return "[A command was not run here, since " + string(settings.NoSkillShell) + " is set.]", nil
 	case k.host.IsRemote:
 		return "[A command was not run here, since the agent works on another machine.]", nil
-	case !k.host.Agent.Tools.Has("Bash"):
-		return "", fmt.Errorf("its command `%.200s` needs the Bash tool, which is off", command)
+	case !k.host.Agent.Tools.Has(shell):
+		return "", fmt.Errorf("its command `%.200s` needs the %s tool, which is off", command, shell)
 	}
 	input, _ := json.Marshal(map[string]string{"command": command}) // Cannot fail.
-	prepared, err := k.host.Agent.Tools.Prepare("Bash", input)
+	prepared, err := k.host.Agent.Tools.Prepare(shell, input)
 	if err != nil {
 		return "", fmt.Errorf("its command `%.200s` cannot run: %w", command, err)
 	}
 	call := agent.Describe("inline_"+uuid.NewString(), prepared)
-	// An argument can make the command the model's own, so a hook that guards Bash must see it.
+	// An argument can make the command the model's own, so a hook that guards the shell must see it.
 	advice := k.host.Hooks.BeforeCall(ctx, call)
 	call.Hook, call.HookReason = advice.Behavior, advice.Reason
 	if k.host.Hooks.Tell(advice.Context); advice.Input != nil {
-		if prepared, err = k.host.Agent.Tools.Prepare("Bash", advice.Input); err != nil {
+		if prepared, err = k.host.Agent.Tools.Prepare(shell, advice.Input); err != nil {
 			return "", fmt.Errorf("a PreToolUse hook rewrote its command, which is no longer valid: %w", err)
 		}
 		call.Input, call.Summary, call.Effect = prepared.Input, prepared.Summary, prepared.Effect

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/rein/rein/internal/environ"
+	"github.com/rein/rein/internal/safety/effect"
 	"github.com/rein/rein/internal/safety/permission"
 	"github.com/rein/rein/internal/tool"
 	"github.com/rein/rein/internal/tool/output"
@@ -86,7 +87,9 @@ func Select(all []tool.Tool, names []string, notice func(string)) []tool.Tool {
 	}
 	for _, name := range names {
 		isServers := strings.HasPrefix(name, "mcp__") // Their tools are offered whether named or not.
-		if name != "default" && name != output.Name && !isServers && !slices.ContainsFunc(all, func(t tool.Tool) bool { return t.IsNamed(name) }) {
+		// A list for every system names both shells, of which one is enough.
+		isOtherShell := effect.IsShellTool(name) && slices.ContainsFunc(selected, func(t tool.Tool) bool { return effect.IsShellTool(t.Name) })
+		if name != "default" && name != output.Name && !isServers && !isOtherShell && !slices.ContainsFunc(all, func(t tool.Tool) bool { return t.IsNamed(name) }) {
 			notice(fmt.Sprintf("--tools: there is no tool named %.80q.", name))
 		}
 	}

@@ -22,7 +22,6 @@ const (
 	maxHits = 5
 	// An excerpt has at most this many characters before and after the start of its match.
 	excerptBefore, excerptAfter = 30, 130
-	shellTool                   = "Bash"
 )
 
 // A Query says what to look for, in any case. A session must meet every part that is set.
@@ -149,7 +148,7 @@ func (s *searcher) addCall(record transcript.Record, call Call, input gjson.Resu
 func (s *searcher) addReceipt(record transcript.Record) {
 	for _, change := range record.Get("receipt.files").Array() {
 		name := text(change.Get("path"))
-		if file := s.absolute(record, name); !s.edited[file] && s.covers(shellTool) && s.matchesFile(file) {
+		if file := s.absolute(record, name); !s.edited[file] && (s.covers("Bash") || s.covers("PowerShell")) && s.matchesFile(file) {
 			s.hasFile = true
 			s.hit(record, "receipt", excerpt(text(change.Get("change"))+" "+name, 0))
 		}

@@ -12,6 +12,7 @@ import (
 	"github.com/rein/rein"
 	"github.com/rein/rein/internal/message"
 	"github.com/rein/rein/internal/plain"
+	"github.com/rein/rein/internal/safety/effect"
 )
 
 // A call is one use of a tool that has not ended.
@@ -69,7 +70,7 @@ func (c *call) kind() sdk.ToolKind {
 		return sdk.ToolKindEdit
 	case "Glob", "Grep":
 		return sdk.ToolKindSearch
-	case "Bash":
+	case "Bash", "PowerShell":
 		return sdk.ToolKindExecute
 	case "WebFetch", "WebSearch", hostQuestion:
 		return sdk.ToolKindFetch
@@ -84,7 +85,7 @@ func (c *call) kind() sdk.ToolKind {
 func (c *call) title() string {
 	const cells = 200
 	switch {
-	case c.tool == "Bash" && c.subject != "":
+	case effect.IsShellTool(c.tool) && c.subject != "":
 		return plain.Line(c.subject, cells)
 	case c.tool == "ExitPlanMode":
 		return "Carry out this plan?"

@@ -14,6 +14,7 @@ import (
 
 	"github.com/rein/rein"
 	"github.com/rein/rein/internal/plain"
+	"github.com/rein/rein/internal/safety/effect"
 	"github.com/rein/rein/internal/safety/permission"
 )
 
@@ -115,11 +116,11 @@ func (s *session) askPermission(ctx context.Context, q rein.Question, c *call) (
 	if q.Agent != "" {
 		why = "The agent " + q.Agent + " asks. " + why
 	}
-	if q.Tool == "Bash" && gjson.GetBytes(q.Input, "dangerouslyDisableSandbox").Bool() {
+	if effect.IsShellTool(q.Tool) && gjson.GetBytes(q.Input, "dangerouslyDisableSandbox").Bool() {
 		why = "It would run outside the sandbox. " + why
 	}
 	content, _ := c.diffContent(q.Diff)
-	if q.Tool == "Bash" {
+	if effect.IsShellTool(q.Tool) {
 		content = append(content, markdown(fenced(gjson.GetBytes(q.Input, "command").Str)))
 	} else if content == nil && c.path == "" {
 		content = append(content, markdown(fenced(gjson.GetBytes(q.Input, "@pretty").Raw)))

@@ -14,6 +14,7 @@ import (
 	"github.com/rein/rein/internal/message"
 	"github.com/rein/rein/internal/phrase"
 	"github.com/rein/rein/internal/plain"
+	"github.com/rein/rein/internal/safety/effect"
 	"github.com/rein/rein/internal/surface/streamjson"
 )
 
@@ -190,7 +191,7 @@ func (p *Progress) ended(e rein.CallEnded, lead string) {
 	switch text := message.TextOf(e.Result.Content); {
 	case valid && !call.Allowed:
 		p.print(p.paint(yellow, "    Refused: "+plain.Text(sentence(call.Reason))))
-	case e.Result.IsError || call.Tool == "Bash":
+	case e.Result.IsError || effect.IsShellTool(call.Tool):
 		lines := strings.Split(strings.TrimSpace(text), "\n")
 		if extra := len(lines) - resultLines; extra > 0 {
 			lines = slices.Replace(lines, 1, extra+2, fmt.Sprintf("… %d more lines", extra+1))

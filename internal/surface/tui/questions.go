@@ -12,6 +12,7 @@ import (
 
 	"github.com/rein/rein"
 	"github.com/rein/rein/internal/event"
+	"github.com/rein/rein/internal/safety/effect"
 	"github.com/rein/rein/internal/safety/permission"
 	"github.com/rein/rein/internal/surface/tui/dialog"
 	"github.com/rein/rein/internal/surface/tui/diff"
@@ -113,9 +114,9 @@ func permissionTitle(q rein.Question) string {
 	switch {
 	case q.CallID == "":
 		return "Let the command reach " + q.Summary + "?"
-	case q.Tool == "Bash" && gjson.GetBytes(q.Input, "dangerouslyDisableSandbox").Bool():
+	case effect.IsShellTool(q.Tool) && gjson.GetBytes(q.Input, "dangerouslyDisableSandbox").Bool():
 		return "Run this command outside the sandbox?"
-	case q.Tool == "Bash":
+	case effect.IsShellTool(q.Tool):
 		return "Run this command?"
 	case q.Diff != "" || q.Tool == "Read":
 		return q.Tool + " " + q.Summary + "?"
@@ -129,7 +130,7 @@ func permissionBody(q rein.Question) func(int, style.Theme) []string {
 		switch {
 		case q.Diff != "":
 			rows = diff.Render(q.Diff, q.Summary, width, theme)
-		case q.Tool == "Bash":
+		case effect.IsShellTool(q.Tool):
 			rows = paint(theme, style.Bold, style.Break(style.Safe(gjson.GetBytes(q.Input, "command").Str), width))
 		default:
 			for name, value := range gjson.ParseBytes(q.Input).ForEach {

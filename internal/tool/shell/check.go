@@ -12,14 +12,14 @@ import (
 // that the model wrote, so the sandbox confines it. It leaves the current folder as it
 // is, cannot be moved to the background, and fails with any exit code but zero.
 func (s *Shell) Check(command, dir string, limit time.Duration) (tool.Call, error) {
-	req, err := s.newRequest(input{Command: command})
+	req, err := s.newRequest(input{Command: command, isPowerShell: onlyPowerShell(s.w.Env())})
 	if err != nil {
 		return tool.Call{}, err
 	}
 	req.dir, req.lostDir, req.isCheck = dir, "", true
-	if req.plan, err = s.cfg.Sandbox.Plan(command, dir, false); err != nil {
+	if req.plan, err = s.plan(req); err != nil {
 		return tool.Call{}, err
 	}
 	run := func(ctx context.Context, _ string) tool.Result { return s.runForeground(ctx, "", req, limit) }
-	return tool.Call{Effect: effect.Effect{Kind: effect.Shell, Path: dir, Command: command}, Run: run}, nil
+	return tool.Call{Effect: effect.Effect{Kind: effect.Shell, Path: dir, Command: command, PowerShell: req.isPowerShell}, Run: run}, nil
 }

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/rein/rein/internal/environ"
+	"github.com/rein/rein/internal/fspath"
 )
 
 // The shell is given a fixed script that evaluates the command. The command is
@@ -27,8 +28,12 @@ const (
 	evaluate = `eval "$` + commandVar + `"`
 )
 
-// canReport is false where a child cannot inherit a fourth descriptor.
-const canReport = runtime.GOOS != "windows"
+// reportsByFile is true where a child cannot inherit a fourth descriptor, and
+// is given the name of a file in reportVar.
+const (
+	reportsByFile = runtime.GOOS == "windows"
+	reportVar     = "REIN_REPORT"
+)
 
 // command returns the process that runs text in dir. It expects to be given a
 // pipe as descriptor 3, on which it reports its last folder: unlike a file, a
@@ -61,15 +66,17 @@ func command(text, dir string, env environ.Env) (*exec.Cmd, error) {
 // a trap of its own. It is one line, so that errors bear the command's own line
 // numbers, and it leaves the low descriptors to the command.
 func reporting(isBash bool) string {
-	if !canReport {
-		return evaluate
-	}
 	// Only bash can name a descriptor above 9. The others hide theirs.
 	fd, setup, run := "3", "", evaluate+" 3>&-"
 	if isBash {
 		fd, setup, run = "113", "exec 113>&3 3>&-; ", evaluate
 	}
-	report := `{ __rein_status=$?; set +x; { command pwd -P && command printf "\000"; } >&` + fd + ` || :; } >/dev/null 2>&1`
+	pwd, target := "pwd -P", ">&"+fd
+	if reportsByFile { // With -W, Git Bash gives the path as Windows spells it.
+		setup, run = `__rein_report=$`+reportVar+`; unset `+reportVar+`; `, evaluate
+		pwd, target = "pwd -W", `>"$__rein_report"`
+	}
+	report := `{ __rein_status=$?; set +x; { command ` + pwd + ` && command printf "\000"; } ` + target + ` || :; } >/dev/null 2>&1`
 	return setup + `trap '` + report + `' EXIT; ` + run + `; ` + report + `; command exit "$__rein_status"`
 }
 
@@ -79,7 +86,7 @@ func reportedDir(report []byte) string {
 	if len(records) < 2 || !filepath.IsAbs(string(records[len(records)-2])) {
 		return ""
 	}
-	return filepath.Clean(string(records[len(records)-2]))
+	return fspath.Real(filepath.Clean(string(records[len(records)-2])))
 }
 
 func findShell(env environ.Env) (path string, isBash bool, err error) {

@@ -10,6 +10,7 @@ import (
 	"time"
 	"unicode/utf8"
 
+	"github.com/rein/rein/internal/safety/effect"
 	"github.com/rein/rein/internal/tool"
 	"github.com/rein/rein/internal/tool/job"
 )
@@ -71,6 +72,8 @@ func (s *Shell) runForeground(ctx context.Context, callID string, req request, l
 	case end.timedOut:
 		d.Interrupted, d.TimedOutAfterMs = true, limit.Milliseconds()
 		failure = fmt.Sprintf("Exit code %d\nCommand timed out after %v and was killed. %s", terminated, limit, s.timeoutHint(limit))
+	case end.code != 0 && req.isPowerShell:
+		failure = fmt.Sprintf("Exit code %d", end.code)
 	case end.code != 0:
 		if d.Interpretation = interpret(req.Command, end.code, d.Stdout); d.Interpretation != "" && !req.isCheck {
 			answer = fmt.Sprintf("(%s: exit status %d)", d.Interpretation, end.code)
@@ -78,7 +81,7 @@ func (s *Shell) runForeground(ctx context.Context, callID string, req request, l
 			failure = fmt.Sprintf("Exit code %d", end.code)
 		}
 	case d.Stdout == "":
-		answer = "(Bash completed with no output)"
+		answer = "(" + effect.ShellTool(req.isPowerShell) + " completed with no output)"
 	}
 	d.Stderr = joinLines(d.Stderr, p.confinement.Explain(d.Stdout, failure != ""))
 	if !d.Interrupted {

@@ -2,8 +2,11 @@ package shell
 
 import (
 	"context"
+	"crypto/rand"
 	"fmt"
+	"io"
 	"os"
+	"path/filepath"
 	"strings"
 	"time"
 
@@ -27,6 +30,8 @@ type process struct {
 	tree           *proc.Tree
 	output, report *pump
 	reported       *capture
+	// reportFile, if set, takes the place of the pipe for the report.
+	reportFile string
 	// confinement is nil outside the sandbox.
 	confinement *sandbox.Run
 }
@@ -51,7 +56,11 @@ func (s *Shell) start(req request, out *capture) (*process, error) {
 	if s.cfg.Export != nil {
 		env = s.cfg.Export(env)
 	}
-	cmd, err := command(req.Command, req.dir, env)
+	build := command
+	if req.isPowerShell {
+		build = powerShellCommand
+	}
+	cmd, err := build(req.Command, req.dir, env)
 	if err != nil {
 		return nil, err
 	}
@@ -73,10 +82,16 @@ func (s *Shell) start(req request, out *capture) (*process, error) {
 	defer reportEnd.Close()
 
 	cmd.Stdout, cmd.Stderr = outputEnd, outputEnd
-	if canReport {
+	if reportsByFile {
+		p.reportFile = filepath.Join(os.TempDir(), "rein-folder-"+rand.Text())
+		cmd.Env = append(cmd.Env, reportVar+"="+p.reportFile)
+	} else {
 		cmd.ExtraFiles = []*os.File{reportEnd}
 	}
 	if req.plan.Confined {
+		if req.isPowerShell {
+			makePowerShellDirs(env)
+		}
 		if p.confinement, err = s.cfg.Sandbox.Wrap(cmd, req.plan); err != nil {
 			return nil, err
 		}
@@ -123,10 +138,22 @@ func (p *process) wait(ctx context.Context, limit time.Duration, detach <-chan s
 	if outputHeld || reportHeld || p.tree.Lingers() {
 		end.left = p.tree.Alive()
 	}
-	if report := p.reported.finish(); !killed {
-		end.dir = reportedDir(report.head)
+	if report := p.takeReport(); !killed {
+		end.dir = reportedDir(report)
 	}
 	return end
+}
+
+func (p *process) takeReport() []byte {
+	if p.reportFile != "" {
+		defer os.Remove(p.reportFile)
+		if file, err := os.Open(p.reportFile); err == nil {
+			defer file.Close()
+			report, _ := io.ReadAll(io.LimitReader(file, maxReportBytes)) // Without one, the folder stays.
+			return report
+		}
+	}
+	return p.reported.finish().head
 }
 
 // describeLeft names the processes that a command left running.

@@ -1,5 +1,5 @@
-// Package shell is the Bash tool. Each command gets a fresh shell, and only the
-// current folder carries over to the next.
+// Package shell is the Bash and PowerShell tools. Each command gets a fresh shell,
+// and only the current folder carries over to the next.
 package shell
 
 import (

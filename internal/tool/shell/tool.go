@@ -9,6 +9,7 @@ import (
 
 	"github.com/rein/rein/internal/safety/bash"
 	"github.com/rein/rein/internal/safety/effect"
+	"github.com/rein/rein/internal/safety/powershell"
 	"github.com/rein/rein/internal/safety/sandbox"
 	"github.com/rein/rein/internal/tool"
 )
@@ -32,6 +33,8 @@ type input struct {
 	Description string  `json:"description"`
 	Background  bool    `json:"run_in_background"`
 	Escape      bool    `json:"dangerouslyDisableSandbox"`
+
+	isPowerShell bool
 }
 
 // A request is a call that has been prepared.
@@ -50,8 +53,9 @@ type request struct {
 }
 
 // Tool returns the Bash tool.
-func (s *Shell) Tool() tool.Tool {
-	text := description
+func (s *Shell) Tool() tool.Tool { return s.newTool(description, false) }
+
+func (s *Shell) newTool(text string, isPowerShell bool) tool.Tool {
 	timeout := fmt.Sprintf("In ms, then it is killed. Default %d, max %d", s.cfg.DefaultTimeout.Milliseconds(), s.cfg.MaxTimeout.Milliseconds())
 	background := ""
 	if !s.cfg.NoBackground {
@@ -60,7 +64,7 @@ func (s *Shell) Tool() tool.Tool {
 		background = `"run_in_background": {"type": "boolean"},`
 	}
 	return tool.Tool{
-		Name:        "Bash",
+		Name:        effect.ShellTool(isPowerShell),
 		Description: text,
 		Schema: `{"type": "object", "required": ["command"], "properties": {
 			"command": {"type": "string"},
@@ -68,7 +72,10 @@ func (s *Shell) Tool() tool.Tool {
 			"description": {"type": "string", "description": "What it does, in a few words for the user"},
 			` + background + `
 			"dangerouslyDisableSandbox": {"type": "boolean", "description": "Only after the sandbox blocked this command"}}}`,
-		Prepare: tool.Typed(s.prepare),
+		Prepare: tool.Typed(func(in input) (tool.Call, error) {
+			in.isPowerShell = isPowerShell
+			return s.prepare(in)
+		}),
 	}
 }
 
@@ -94,19 +101,33 @@ func (s *Shell) prepare(in input) (tool.Call, error) {
 	if err != nil {
 		return tool.Call{}, err
 	}
-	if !in.Background {
-		script, err := bash.Analyze(in.Command, bash.Place{Dir: req.dir, Home: s.w.Env().Home()})
-		req.readOnly = err == nil && script.ReadOnly()
-	}
-	if req.plan, err = s.cfg.Sandbox.Plan(in.Command, req.dir, in.Escape); err != nil {
+	req.readOnly = !in.Background && in.onlyReads(bash.Place{Dir: req.dir, Home: s.w.Env().Home()})
+	if req.plan, err = s.plan(req); err != nil {
 		return tool.Call{}, err
 	}
 	return tool.Call{
 		Summary:    oneLine(in.Command, maxSummaryChars),
-		Effect:     effect.Effect{Kind: effect.Shell, Path: req.dir, Command: in.Command, Sandboxed: req.plan.Whole},
+		Effect:     req.effect(),
 		Concurrent: req.readOnly,
 		Run:        func(ctx context.Context, callID string) tool.Result { return s.run(ctx, callID, req) },
 	}, nil
+}
+
+func (req request) effect() effect.Effect {
+	return effect.Effect{Kind: effect.Shell, Path: req.dir, Command: req.Command, PowerShell: req.isPowerShell, Sandboxed: req.plan.Whole}
+}
+
+func (in input) onlyReads(place bash.Place) bool {
+	if in.isPowerShell {
+		return powershell.Analyze(in.Command, place).ReadOnly()
+	}
+	script, err := bash.Analyze(in.Command, place)
+	return err == nil && script.ReadOnly()
+}
+
+// plan asks the sandbox what it would do with a command.
+func (s *Shell) plan(req request) (sandbox.Plan, error) {
+	return s.cfg.Sandbox.Plan(req.effect().InBash(), req.dir, req.Escape)
 }
 
 func (s *Shell) run(ctx context.Context, callID string, req request) tool.Result {
@@ -131,7 +152,7 @@ func (s *Shell) checkPlan(req request) error {
 	if req.plan.Confined {
 		return nil
 	}
-	now, err := s.cfg.Sandbox.Plan(req.Command, req.dir, req.Escape)
+	now, err := s.plan(req)
 	if now.Confined {
 		return errors.New("the sandbox settings have just changed. Send it again")
 	}

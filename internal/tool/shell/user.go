@@ -13,7 +13,7 @@ import (
 // empty call id, and for as long as a job may take. The output, which ends with
 // the shell's own notes, is valid with an error too.
 func (s *Shell) RunForUser(ctx context.Context, command string) (output string, err error) {
-	req, err := s.newRequest(input{Command: command})
+	req, err := s.newRequest(input{Command: command, isPowerShell: onlyPowerShell(s.w.Env())})
 	if err != nil {
 		return "", err
 	}

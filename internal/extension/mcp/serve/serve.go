@@ -17,7 +17,7 @@ import (
 
 // ToolNames lists the built-in tools that need neither a model nor a conversation.
 func ToolNames() []string {
-	return []string{"Bash", "Read", "Edit", "Write", "Glob", "Grep", "NotebookEdit", "TaskStop"}
+	return []string{"Bash", "PowerShell", "Read", "Edit", "Write", "Glob", "Grep", "NotebookEdit", "TaskStop"}
 }
 
 // A Toolbox is a session's tools without its model.

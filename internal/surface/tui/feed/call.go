@@ -8,6 +8,7 @@ import (
 
 	"github.com/rein/rein/internal/phrase"
 	"github.com/rein/rein/internal/plain"
+	"github.com/rein/rein/internal/safety/effect"
 	"github.com/rein/rein/internal/surface/tui/diff"
 	"github.com/rein/rein/internal/surface/tui/style"
 )
@@ -138,7 +139,7 @@ func (c *call) body(l Look) (rows []string) {
 	case c.output == "":
 	case l.Full:
 		rows = append(rows, l.paintRows(style.Faint, 0, style.Break(style.Safe(c.output), l.Width))...)
-	case c.tool == "Bash":
+	case effect.IsShellTool(c.tool):
 		rows = append(rows, l.tail(c.output, resultRows, true)...)
 	case c.failed || c.tool == "AskUserQuestion":
 		rows = append(rows, l.fold(l.wrap(style.Faint, 0, fmt.Sprintf("%.4000s", c.output)), resultRows)...)

@@ -12,6 +12,7 @@ import (
 	"github.com/rein/rein/internal/message"
 	"github.com/rein/rein/internal/phrase"
 	"github.com/rein/rein/internal/plain"
+	"github.com/rein/rein/internal/safety/effect"
 	"github.com/rein/rein/internal/state/tasks"
 	"github.com/rein/rein/internal/surface/tui/style"
 )
@@ -21,7 +22,7 @@ func (f *Feed) Running() bool { return !f.began.IsZero() }
 
 // CanBackground reports whether the turn waits for a shell command or an agent.
 func (f *Feed) CanBackground() bool {
-	return f.delegate != nil || slices.ContainsFunc(f.calls, func(c *call) bool { return c.tool == "Bash" && !c.began.IsZero() || c.agent != nil })
+	return f.delegate != nil || slices.ContainsFunc(f.calls, func(c *call) bool { return effect.IsShellTool(c.tool) && !c.began.IsZero() || c.agent != nil })
 }
 
 // Live draws what is not finished, as of the last [Feed.Take], in at most so many rows.

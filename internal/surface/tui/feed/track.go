@@ -12,6 +12,7 @@ import (
 
 	"github.com/rein/rein"
 	"github.com/rein/rein/internal/message"
+	"github.com/rein/rein/internal/safety/effect"
 )
 
 // call returns the open call that has an id, or nil.
@@ -61,7 +62,7 @@ func (f *Feed) closeCall(e rein.CallEnded, now time.Time) *call {
 	c.output, c.failed, c.diff = resultText(message.TextOf(e.Result.Content)), e.Result.IsError, e.Diff
 	if c.agent != nil {
 		c.agent.leave(c)
-	} else if c.tool == "Bash" {
+	} else if effect.IsShellTool(c.tool) {
 		if job, ok := backgrounded(e.Details); ok { // Its result is advice for the model.
 			c.output, c.job = job.Stdout, job.ID
 		}
@@ -98,7 +99,7 @@ func resultText(text string) string {
 // wholeInput returns what the full view shows of a call's input. A diff says it for an edit.
 func wholeInput(tool string, input []byte) string {
 	switch tool {
-	case "Bash":
+	case "Bash", "PowerShell":
 		return gjson.GetBytes(input, "command").Str
 	case "Edit", "Write":
 		return ""

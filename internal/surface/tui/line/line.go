@@ -16,6 +16,7 @@ import (
 
 	"github.com/rein/rein"
 	"github.com/rein/rein/internal/environ"
+	"github.com/rein/rein/internal/safety/effect"
 	"github.com/rein/rein/internal/surface/tui/composer"
 	"github.com/rein/rein/internal/surface/tui/dialog"
 	"github.com/rein/rein/internal/surface/tui/feed"
@@ -131,7 +132,7 @@ func (s *Screen) Show(e rein.Event) {
 			defer s.promptAgain()
 		}
 		f.Show(e, time.Now())
-		if call, ok := e.(rein.CallDecided); ok && call.Allowed && call.Tool == "Bash" {
+		if call, ok := e.(rein.CallDecided); ok && call.Allowed && effect.IsShellTool(call.Tool) {
 			f.Add(feed.Note("Running %s", call.Summary))
 		}
 	})

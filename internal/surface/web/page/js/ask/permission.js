@@ -1,6 +1,6 @@
 // May this call run, and may this plan be carried out?
 
-import { toolName } from "../feed/call.js";
+import { isShell, toolName } from "../feed/call.js";
 import { diff } from "../feed/diff.js";
 import { markdown } from "../feed/markdown.js";
 import { button, h } from "../lib/dom.js";
@@ -17,8 +17,8 @@ import { refusal } from "./card.js";
  * @returns {Child}
  */
 function title({ tool_name, input, description = "", diff: changes }) {
-  if (tool_name === "Bash" && input?.dangerouslyDisableSandbox) return "Run this command outside the sandbox?";
-  if (tool_name === "Bash" && input?.command) return "Run this command?";
+  if (isShell(tool_name) && input?.dangerouslyDisableSandbox) return "Run this command outside the sandbox?";
+  if (isShell(tool_name) && input?.command) return "Run this command?";
   if (tool_name === "SandboxNetworkAccess") return ["Let the command reach ", h("code", {}, exact(description)), "?"];
   if (changes || tool_name === "Read") return [`${tool_name} `, h("code", {}, exact(shortPath(description))), "?"];
   return `Use ${toolName(tool_name)}?`;
@@ -33,7 +33,7 @@ function effect({ tool_name, input, description = "", diff: changes }) {
   const entries = Object.entries(input ?? {});
   if (changes && !/^\\ (?!No newline)/m.test(changes)) return diff(changes);
   if (changes) return h("div", {}, diff(changes), fields(entries)); // The diff was cut.
-  if (tool_name !== "Bash" || typeof input?.command !== "string") return fields(entries) || command(description);
+  if (!isShell(tool_name) || typeof input?.command !== "string") return fields(entries) || command(description);
   return h("div", {}, command(input.command), fields(entries.filter(([name]) => !["command", "description", "dangerouslyDisableSandbox"].includes(name))));
 }
 

@@ -141,6 +141,14 @@ export class Call {
   /** @returns {Child} */
   #input() {
     const { name, input = {} } = this.#use;
-    return name === "Bash" && typeof input.command === "string" ? command(input.command) : fields(Object.entries(input));
+    return isShell(name) && typeof input.command === "string" ? command(input.command) : fields(Object.entries(input));
   }
+}
+
+/**
+ * Reports whether a tool is one of those that run a command.
+ * @param {string | undefined} name
+ */
+export function isShell(name) {
+  return name === "Bash" || name === "PowerShell";
 }
