@@ -7,27 +7,12 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"strings"
 	"testing"
 
 	"github.com/rein/rein/internal/scripted"
 )
-
-// sandboxWorld skips the test unless bubblewrap and the programs work here.
-func sandboxWorld(t *testing.T, programs ...string) *world {
-	t.Helper()
-	if out, err := exec.Command("bwrap", "--unshare-all", "--ro-bind", "/", "/", "--proc", "/proc", "--dev", "/dev", "true").CombinedOutput(); err != nil {
-		t.Skipf("bubblewrap does not work here: %v %s", err, out)
-	}
-	for _, program := range programs {
-		if _, err := exec.LookPath(program); err != nil {
-			t.Skipf("%s is not installed", program)
-		}
-	}
-	return newWorld(t)
-}
 
 // unseen hides what a script does from the gate, so that only the sandbox can stop it.
 func unseen(w *world, name, script string, more ...any) scripted.Part {

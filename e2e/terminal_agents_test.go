@@ -9,10 +9,6 @@ import (
 	"github.com/rein/rein/internal/scripted"
 )
 
-func delegation(marker string, more ...any) scripted.Part {
-	return scripted.Call("Agent", append([]any{"description", "Look at " + strings.ToLower(marker), "prompt", marker}, more...)...)
-}
-
 func TestTerminalShowsAgentsAsksForThemAndStopsOne(t *testing.T) {
 	w := newWorld(t)
 	slow, stuck := delegation("SLOW", "name", "scout"), delegation("STUCK", "subagent_type", "Explore")

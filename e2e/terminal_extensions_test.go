@@ -1,8 +1,8 @@
+//go:build unix
+
 package e2e
 
-import (
-	"testing"
-)
+import "testing"
 
 func TestTerminalShowsHooksAndTellsThemOfAClear(t *testing.T) {
 	w := newWorld(t)

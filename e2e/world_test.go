@@ -354,3 +354,21 @@ func eventually(ctx context.Context, condition func() bool) bool {
 	}
 	return false
 }
+
+// sandboxWorld skips the test unless bubblewrap and the programs work here.
+func sandboxWorld(t *testing.T, programs ...string) *world {
+	t.Helper()
+	if out, err := exec.Command("bwrap", "--unshare-all", "--ro-bind", "/", "/", "--proc", "/proc", "--dev", "/dev", "true").CombinedOutput(); err != nil {
+		t.Skipf("bubblewrap does not work here: %v %s", err, out)
+	}
+	for _, program := range programs {
+		if _, err := exec.LookPath(program); err != nil {
+			t.Skipf("%s is not installed", program)
+		}
+	}
+	return newWorld(t)
+}
+
+func delegation(marker string, more ...any) scripted.Part {
+	return scripted.Call("Agent", append([]any{"description", "Look at " + strings.ToLower(marker), "prompt", marker}, more...)...)
+}

@@ -1,5 +1,5 @@
-// Typecheck checks the types of the module in the current folder for each
-// operating system that it is given. To build for them would take minutes,
+// Typecheck checks the types of the module in the current folder, tests included,
+// for each operating system that it is given. To build for them would take minutes,
 // nearly all of it on generating code for dependencies.
 package main
 
@@ -41,7 +41,7 @@ type listed struct {
 }
 
 func check(system string, report func(error)) {
-	list := exec.Command("go", "list", "-deps", "-json=ImportPath,Dir,GoFiles,ImportMap,DepOnly", "./...")
+	list := exec.Command("go", "list", "-deps", "-test", "-json=ImportPath,Dir,GoFiles,ImportMap,DepOnly", "./...")
 	list.Env, list.Stderr = append(os.Environ(), "GOOS="+system), os.Stderr
 	out, err := list.Output()
 	if err != nil {
@@ -55,7 +55,7 @@ func check(system string, report func(error)) {
 			report(err)
 			return
 		}
-		if checked[p.ImportPath] != nil {
+		if checked[p.ImportPath] != nil || filepath.Ext(p.ImportPath) == ".test" { // The go command generates that.
 			continue
 		}
 		config := types.Config{IgnoreFuncBodies: p.DepOnly, Sizes: types.SizesFor("gc", runtime.GOARCH), Error: report,
