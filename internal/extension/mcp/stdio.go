@@ -46,7 +46,7 @@ type program struct {
 	stdin, stdout *os.File
 	lines         *bufio.Reader
 	// said holds its standard error, and the lines that were passed over.
-	said    tail
+	said    *bounded.Tail
 	writing sync.Mutex
 	closing sync.Once
 }
@@ -66,7 +66,7 @@ func (p *program) command() (*exec.Cmd, error) {
 		path = filepath.Join(p.dir, path)
 	}
 	cmd := exec.Command(path, p.entry.Args...) //nolint:noctx // Close ends the tree.
-	cmd.Dir, cmd.Env, cmd.Stderr = p.dir, env, &p.said
+	cmd.Dir, cmd.Env, cmd.Stderr = p.dir, env, p.said
 	return cmd, nil
 }
 
@@ -107,7 +107,7 @@ func (p *program) Read(context.Context) (jsonrpc.Message, error) {
 		}
 		m, junk := decodeLine(line)
 		if len(junk) > 0 {
-			fmt.Fprintf(&p.said, "%s\n", junk[:min(len(junk), maxTailBytes)])
+			fmt.Fprintf(p.said, "%s\n", junk[:min(len(junk), maxTailBytes)])
 		}
 		if m != nil && !p.intercept(m) {
 			return m, nil
@@ -179,7 +179,7 @@ func (p *program) explain(err error) error {
 	if exit, ok := errors.AsType[exitError](err); ok {
 		return exit
 	}
-	if said := p.said.String(); said != "" {
+	if said := strings.TrimSpace(strings.ToValidUTF8(p.said.String(), "")); said != "" {
 		return fmt.Errorf("%w, after it printed: %s", err, said)
 	}
 	return err
@@ -200,23 +200,3 @@ func (p *program) Close() error {
 }
 
 func (p *program) SessionID() string { return "" }
-
-// A tail keeps the last bytes that it is given.
-type tail struct {
-	mu   sync.Mutex
-	data []byte
-}
-
-func (t *tail) Write(p []byte) (int, error) {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	t.data = append(t.data, p[max(len(p)-maxTailBytes, 0):]...)
-	t.data = slices.Delete(t.data, 0, max(len(t.data)-maxTailBytes, 0))
-	return len(p), nil
-}
-
-func (t *tail) String() string {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	return strings.TrimSpace(strings.ToValidUTF8(string(t.data), ""))
-}

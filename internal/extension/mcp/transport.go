@@ -10,6 +10,7 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"github.com/rein/rein/internal/bounded"
 	"github.com/rein/rein/internal/extension/mcp/config"
 )
 
@@ -28,7 +29,7 @@ func (s *server) transport() sdk.Transport {
 	case "ws":
 		return &socket{url: s.entry.URL, client: s.httpClient(), intercept: s.intercept}
 	}
-	return &program{entry: s.entry, dir: s.hub.host.Dir, env: s.hub.host.Env, intercept: s.intercept}
+	return &program{entry: s.entry, dir: s.hub.host.Dir, env: s.hub.host.Env, intercept: s.intercept, said: bounded.NewTail(maxTailBytes)}
 }
 
 type inMemory struct{ server *sdk.Server }

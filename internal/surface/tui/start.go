@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"strings"
 
+	"github.com/rein/rein/internal/fspath"
 	"github.com/rein/rein/internal/setup"
 	"github.com/rein/rein/internal/surface/tui/dialog"
 	"github.com/rein/rein/internal/surface/tui/feed"
@@ -105,9 +106,5 @@ func (a *app) reload() error {
 
 // shorten writes a path in the home folder with a tilde.
 func (a *app) shorten(path string) string {
-	home := a.config.Flags.Env.Home()
-	if rest, ok := strings.CutPrefix(path, home); ok && len(home) > 1 && (rest == "" || rest[0] == filepath.Separator) {
-		return "~" + rest
-	}
-	return path
+	return fspath.Tilde(path, a.config.Flags.Env.Home())
 }

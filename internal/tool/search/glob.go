@@ -6,13 +6,13 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
 	"time"
 
+	"github.com/rein/rein/internal/fspath"
 	"github.com/rein/rein/internal/safety/effect"
 	"github.com/rein/rein/internal/tool"
 	"github.com/rein/rein/internal/walk"
@@ -114,7 +114,7 @@ func runGlob(ctx context.Context, s *search, base string, f filter) tool.Result 
 	switch {
 	case errors.Is(err, errHidden):
 		err = nil
-	case !s.isDir && base != s.root && isFolder(base):
+	case !s.isDir && base != s.root && fspath.IsDir(base):
 		err = nil
 	case err == nil && !s.isDir:
 		err = fmt.Errorf("%s is a file, but Glob searches a folder", printable(s.root))
@@ -142,11 +142,6 @@ func runGlob(ctx context.Context, s *search, base string, f filter) tool.Result 
 		text += fmt.Sprintf("\n[Showing the oldest %d of %d files. Narrow the pattern or the path to see others.]", len(p.lines), found.total)
 	}
 	return tool.Text(text+s.notices(), details)
-}
-
-func isFolder(path string) bool {
-	info, err := os.Stat(path)
-	return err == nil && info.IsDir()
 }
 
 type datedFile struct {

@@ -13,6 +13,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/rein/rein/internal/fspath"
 	"github.com/rein/rein/internal/message"
 	"github.com/rein/rein/internal/tool"
 	"github.com/rein/rein/internal/tool/tooltest"
@@ -88,7 +89,7 @@ func TestUnreadableFilesAreReported(t *testing.T) {
 
 func TestProc(t *testing.T) {
 	dir := fmt.Sprintf("/proc/%d", os.Getpid())
-	if !isFolder(dir) {
+	if !fspath.IsDir(dir) {
 		t.Skip("there is no /proc")
 	}
 	got := tooltest.Run(t.Context(), t, Grep(project(t, nil)), content("^Pid:", "path", dir, "glob", "status pagemap mem !task !fd*"))

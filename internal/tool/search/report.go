@@ -9,6 +9,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"github.com/rein/rein/internal/phrase"
 	"github.com/rein/rein/internal/tool"
 )
 
@@ -59,7 +60,7 @@ func (r *report) files(hits []hit) tool.Result {
 	}
 	text := "No files found"
 	if len(hits) > 0 {
-		text = "Found " + plural(len(hits), "file") + "\n" + r.page.text()
+		text = "Found " + phrase.Count(len(hits), "file") + "\n" + r.page.text()
 	}
 	return r.result(text, grepDetails{Filenames: r.page.list()})
 }
@@ -75,7 +76,7 @@ func (r *report) counts(hits []hit) tool.Result {
 	}
 	text := "No files found"
 	if len(hits) > 0 {
-		text = fmt.Sprintf("%s\n\nFound %s across %s.", r.page.text(), plural(total, "total occurrence"), plural(len(hits), "file"))
+		text = fmt.Sprintf("%s\n\nFound %s across %s.", r.page.text(), phrase.Count(total, "total occurrence"), phrase.Count(len(hits), "file"))
 	}
 	return r.result(text, grepDetails{Filenames: r.filenames, Content: new(r.page.text()), NumMatches: &total})
 }
@@ -153,7 +154,7 @@ func (r *report) result(text string, details grepDetails) tool.Result {
 	case p.more:
 		text += fmt.Sprintf("\n[There is more: narrow the search, or set offset to %d.]", p.offset+len(p.lines))
 	case p.seen > 0 && len(p.lines) == 0:
-		text += fmt.Sprintf("\n[The offset is past the end: the output has %s.]", plural(p.seen, "line"))
+		text += fmt.Sprintf("\n[The offset is past the end: the output has %s.]", phrase.Count(p.seen, "line"))
 	}
 	return tool.Text(strings.TrimLeft(text, "\n")+r.search.notices(), details)
 }
