@@ -11,7 +11,6 @@ import (
 	"os/exec"
 	"os/user"
 	"path/filepath"
-	"strconv"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -43,11 +42,6 @@ func (w *world) remoteBranch() string {
 		w.t.Fatalf("want one branch, have %v", branches)
 	}
 	return branches[0]
-}
-
-// delegating is the script of a session that hands all its work to one agent.
-func delegating(agent scripted.Part, calls ...scripted.Part) script {
-	return append(append(script{{agent}}, steps(calls...)...), steps()...)
 }
 
 // A line is the network between rein and an sshd, which a test can cut or stall.
@@ -188,12 +182,6 @@ func TestRemoteAgentOverSSH(t *testing.T) {
 		t.Errorf("the result costs %v, and the replies %v", total, cost)
 	}
 	contains(t, r.stdout.String(), `"parent_tool_use_id":"`+agent.ID)
-}
-
-func isRunning(pid string) bool {
-	n, _ := strconv.Atoi(strings.TrimSpace(pid))
-	state, _ := exec.Command("ps", "-o", "stat=", "-p", strconv.Itoa(n)).Output()
-	return len(state) > 0 && !strings.HasPrefix(strings.TrimSpace(string(state)), "Z")
 }
 
 func TestRemoteAgentWhoseConnectionFails(t *testing.T) {

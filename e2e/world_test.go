@@ -13,6 +13,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 	"sync"
 	"testing"
@@ -371,4 +372,15 @@ func sandboxWorld(t *testing.T, programs ...string) *world {
 
 func delegation(marker string, more ...any) scripted.Part {
 	return scripted.Call("Agent", append([]any{"description", "Look at " + strings.ToLower(marker), "prompt", marker}, more...)...)
+}
+
+func isRunning(pid string) bool {
+	n, _ := strconv.Atoi(strings.TrimSpace(pid))
+	state, _ := exec.Command("ps", "-o", "stat=", "-p", strconv.Itoa(n)).Output()
+	return len(state) > 0 && !strings.HasPrefix(strings.TrimSpace(string(state)), "Z")
+}
+
+// delegating is the script of a session that hands all its work to one agent.
+func delegating(agent scripted.Part, calls ...scripted.Part) script {
+	return append(append(script{{agent}}, steps(calls...)...), steps()...)
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/rein/rein/internal/debuglog"
+	"github.com/rein/rein/internal/extension"
 	"github.com/rein/rein/internal/extension/role"
 	"github.com/rein/rein/internal/plain"
 	"github.com/rein/rein/internal/provider"
@@ -143,10 +144,9 @@ func fromSetup(list func(*setup.Setup) []cobra.Completion) cobra.CompletionFunc 
 	})
 }
 
+// isPlainWord allows colons too, as in plugin:name.
 func isPlainWord(text string) bool {
-	return text != "" && !strings.ContainsFunc(text, func(r rune) bool {
-		return !unicode.IsLetter(r) && !unicode.IsDigit(r) && !strings.ContainsRune("-_.:/@+", r)
-	})
+	return text != "" && extension.IsPlainWord(strings.ReplaceAll(text, ":", ""))
 }
 
 func described(value, description string) cobra.Completion {

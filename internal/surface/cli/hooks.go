@@ -7,6 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/rein/rein"
+	"github.com/rein/rein/internal/surface/sequel"
 )
 
 // hookFlags ask for the Setup hooks.
@@ -47,20 +48,10 @@ func runInitOnly(ctx context.Context, options rein.Options) error {
 			failed = failed || e.Outcome == "broken"
 		}
 	}
-	if closeSession(session); ctx.Err() != nil {
+	if sequel.Close(session, warn); ctx.Err() != nil {
 		return context.Cause(ctx)
 	} else if failed {
 		return errReported
 	}
 	return nil
-}
-
-// closeSession also prints what no turn is left to tell, such as the failure of a SessionEnd hook.
-func closeSession(session *rein.Session) {
-	if err := session.Close(); err != nil {
-		warn(err.Error())
-	}
-	for _, notice := range session.Notices() {
-		warn(notice)
-	}
 }

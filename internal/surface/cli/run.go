@@ -14,6 +14,7 @@ import (
 	"github.com/rein/rein"
 	"github.com/rein/rein/internal/plain"
 	"github.com/rein/rein/internal/surface/headless"
+	"github.com/rein/rein/internal/surface/sequel"
 	"github.com/rein/rein/internal/version"
 )
 
@@ -84,7 +85,7 @@ func (f *runFlags) run(cmd *cobra.Command, words []string) error {
 		}
 		return nil
 	})
-	closeSession(session)
+	sequel.Close(session, warn)
 	return err
 }
 
