@@ -39,7 +39,7 @@ func (c *Call) showStatus() (string, error) {
 		stored = c.Record.Path
 	}
 	confinement, _ := c.sandboxState()
-	p.Field("Version", "rein "+version.String())
+	p.Field("Version", "rein "+version.String()+version.Source())
 	p.Field("Session", c.Record.ID)
 	p.Field("Name", status.Name)
 	p.Field("Agent", c.Role.Name)
