@@ -77,39 +77,46 @@ type record struct {
 	// instructions and topics are paths, in the order in which they first came.
 	instructions, topics []string
 	account              string
+	// repeats are the records of the messages that say again what still held.
+	repeats []string
 }
+
+// Repeats returns the records of a history that tell of a file, or of the memory, with no change since the last time.
+func Repeats(history []*message.Message) []string { return readHistory(history).repeats }
 
 func readHistory(history []*message.Message) record {
 	r := record{latest: map[string]string{}}
 	opening, _, _ := strings.Cut(message.Reminder("\x00").Text, "\x00")
 	for _, m := range history {
 		for _, block := range m.Blocks {
-			if text, ok := strings.CutPrefix(block.Text, opening); ok && m.Role == message.User {
-				r.add(text, block.Text)
+			text, ok := strings.CutPrefix(block.Text, opening)
+			if ok && m.Role == message.User && r.add(text, block.Text) && len(m.Blocks) == 1 && len(m.Said) == 0 {
+				r.repeats = append(r.repeats, m.Records...)
 			}
 		}
 	}
 	return r
 }
 
-func (r *record) add(text, whole string) {
+func (r *record) add(text, whole string) (isRepeat bool) {
 	lead, _, _ := strings.Cut(text, `"`)
 	quoted, err := strconv.QuotedPrefix(text[len(lead):])
 	if err != nil {
-		return
+		return false
 	}
 	path, _ := strconv.Unquote(quoted) // QuotedPrefix has checked it.
-	_, again := r.latest[path]
+	before, again := r.latest[path]
 	switch {
 	case lead == accountLead:
-		r.account = whole
-		return
+		before, r.account = r.account, whole
+		return before == whole
 	case lead != instructionsLead && lead != topicLead && lead != indexLead:
-		return
+		return false
 	case lead == instructionsLead && !again:
 		r.instructions = append(r.instructions, path)
 	case lead == topicLead && !again:
 		r.topics = append(r.topics, path)
 	}
 	r.latest[path] = whole
+	return before == whole
 }

@@ -244,3 +244,10 @@ func (s *Shaper) EditSummary(scene *Scene, text string) error {
 	s.look(scene).apply(change{shaper: "user", what: "replaced the summary", edit: message.Edit{Spans: []message.Span{span}}})
 	return nil
 }
+
+// DropRepeats takes out some records that say nothing new.
+func (s *Shaper) DropRepeats(scene *Scene, records []string) {
+	if len(records) > 0 {
+		s.look(scene).apply(change{shaper: Snip, what: "dropped repeated instructions", edit: message.Edit{Spans: []message.Span{{Records: records}}}})
+	}
+}

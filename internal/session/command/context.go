@@ -117,7 +117,14 @@ func (c *Call) uncompact() error {
 	if err != nil {
 		return err
 	}
-	return c.Reread()
+	if err := c.Reread(); err != nil {
+		return err
+	}
+	// The history has the instruction files from before the compaction, and as that told them again.
+	return c.between(func(shaper *compact.Shaper, scene *compact.Scene) error {
+		shaper.DropRepeats(scene, briefing.Repeats(*scene.History))
+		return nil
+	})
 }
 
 func (c *Call) initPrompt() string {
