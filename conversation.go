@@ -61,10 +61,14 @@ func (s *Session) openTranscript(ctx context.Context, env prompt.Environment) er
 		session.Prefix = prefix
 		defer s.agent.Shaper.PrefixChanged("the system prompt, the tools or the history differ from the stored session's")
 	}
+	if model := s.agent.Models[0]; model.WindowAdvice != "" {
+		delete(conversation.Windows, model.Name) // The server has just said what its window is now.
+	}
 	s.agent.Shaper.Windows = conversation.Windows
 	s.adopt(conversation)
 	if len(conversation.Messages) > 0 && s.isLead() {
 		s.remind(message.Reminder(env.Resumed()))
+		s.skills.RestoreHooks()
 	}
 	s.record.Conversation = nil
 	checkpoints := s.checkpoints

@@ -301,6 +301,18 @@ func TestARefusalOfALongPromptLeavesNoSessionUnusable(t *testing.T) {
 		w.run(script{failsBriefly(400, "prompt is too long: 3000 tokens > 2048 maximum")}).fails("2048")
 		w.run(steps(), "-c").ok()
 	})
+	t.Run("the server reports a larger window", func(t *testing.T) {
+		w := newWorld(t)
+		w.env["ANTHROPIC_MODEL"] = "openai-chat/small"
+		w.run(script{{scripted.Say("One.")}}).ok()
+		w.following(func(*scripted.Request) reply {
+			return failsBriefly(400, "prompt is too long: 9001 tokens > 9000 maximum")
+		}, "-c", "-p", "Two.")
+		contains(t, w.command("/context"), "of 9000 tokens")
+		address, _ := localServer(t, map[string]string{"/props": `{"default_generation_settings":{"n_ctx":64000}}`}, nil)
+		w.env["OPENAI_BASE_URL"] = address + "/v1"
+		contains(t, w.command("/context"), "of 64000 tokens")
+	})
 }
 
 func TestLoadedToolsOutliveACompaction(t *testing.T) {
@@ -316,6 +328,34 @@ func TestLoadedToolsOutliveACompaction(t *testing.T) {
 			}
 		})
 	}
+}
+
+func TestUndoingACompactionRepeatsNoInstructions(t *testing.T) {
+	w := newWorld(t)
+	w.write("CLAUDE.md", "SAME-RULE")
+	w.write("CLAUDE.local.md", "OLD-RULE")
+	w.work().write("CLAUDE.local.md", "NEW-RULE")
+	w.command("/compact", reply{scripted.Say("<summary>ACCOUNT</summary>")})
+	w.run(steps(), "-c").ok()
+	w.command("/summary undo")
+	sent := string(w.run(steps(), "-c").ok().model.Requests()[0].Raw)
+	for _, text := range []string{"SAME-RULE", "NEW-RULE", "Your memory across sessions"} {
+		if count := strings.Count(sent, text); count != 1 {
+			t.Errorf("%q is sent %d times", text, count)
+		}
+	}
+}
+
+func TestASkillsGuardOutlivesAResume(t *testing.T) {
+	w := newWorld(t)
+	w.write(".claude/skills/careful/SKILL.md", "---\ndescription: d\nhooks:\n  PreToolUse:\n    - hooks:\n        - {type: command, command: exit 2}\n---\nBody")
+	w.exec(steps(), "-p", "/careful", "--trust").ok()
+	guarded, untrusted, fresh := bash("echo 1"), bash("echo 2"), bash("echo 3")
+	w.run(steps(guarded), "-c", "--trust").ok().failed(guarded, "hook error")
+	r := w.run(steps(untrusted), "-c").ok()
+	r.succeeded(untrusted)
+	contains(t, r.stderr.String(), "careful has no hooks in force")
+	w.run(steps(fresh), "--trust").ok().succeeded(fresh)
 }
 
 func TestManyProcessesEditTheSameFilesAndLoseNothing(t *testing.T) {

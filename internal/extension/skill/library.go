@@ -237,3 +237,13 @@ func (l *Library) Costs() map[string]int {
 	}
 	return costs
 }
+
+// InUse returns the names of the skills that the conversation has used.
+func (l *Library) InUse() (names []string) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	for _, u := range l.used {
+		names = append(names, u.name)
+	}
+	return names
+}
