@@ -25,6 +25,8 @@ func localServer(t *testing.T, routes map[string]string, s script) (address stri
 			fmt.Fprint(w, body)
 			return
 		}
+		// Or the server may close the body under the proxy, which then drops the reply.
+		_ = http.NewResponseController(w).EnableFullDuplex()
 		httputil.NewSingleHostReverseProxy(target).ServeHTTP(w, r)
 	}))
 	t.Cleanup(server.Close)
