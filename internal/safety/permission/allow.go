@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/rein/rein/internal/fspath"
 	"github.com/rein/rein/internal/safety/bash"
 	"github.com/rein/rein/internal/safety/effect"
 )
@@ -40,7 +41,7 @@ func (p *Policy) memory(f *facts) *Decision {
 }
 
 func (p *Policy) isMemoryFile(f *facts) bool {
-	return f.Effect.Kind == effect.Write && within(f.touches[0].real(), p.MemoryDir) && strings.HasSuffix(f.touches[0].real(), ".md")
+	return f.Effect.Kind == effect.Write && fspath.Contains(p.MemoryDir, f.touches[0].real()) && strings.HasSuffix(f.touches[0].real(), ".md")
 }
 
 func (p *Policy) sandboxed(f *facts) *Decision {

@@ -147,7 +147,7 @@ func (d RealDisk) FindTracked(folder string, wholeRepo bool, match func(path, ta
 	}
 	names, complete := repo.TrackedFiles()
 	for _, name := range names {
-		if path := filepath.Join(repo.Root, name); (wholeRepo || within(path, folder)) && match(path, path) {
+		if path := filepath.Join(repo.Root, name); (wholeRepo || fspath.Contains(folder, path)) && match(path, path) {
 			return path, true
 		}
 	}

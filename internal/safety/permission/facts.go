@@ -8,6 +8,7 @@ import (
 
 	"github.com/bmatcuk/doublestar/v4"
 
+	"github.com/rein/rein/internal/fspath"
 	"github.com/rein/rein/internal/safety/bash"
 	"github.com/rein/rein/internal/safety/effect"
 )
@@ -138,7 +139,7 @@ func (p *Policy) touchesOf(file bash.File, loose bool) []touch {
 		touches = append(touches, t)
 		if file.FollowsLinks && complete {
 			folder := t.real()
-			link, searchedAll := p.disk.Find(folder, func(_, target string) bool { return !within(target, folder) })
+			link, searchedAll := p.disk.Find(folder, func(_, target string) bool { return !fspath.Contains(folder, target) })
 			complete = link == "" && searchedAll
 		}
 	}

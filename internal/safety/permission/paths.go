@@ -5,27 +5,22 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/rein/rein/internal/fspath"
 	"github.com/rein/rein/internal/safety/bash"
 )
 
-// within reports whether path is folder or lies below it. Both are clean.
-func within(path, folder string) bool {
-	rest, ok := strings.CutPrefix(path, folder)
-	return ok && folder != "" && (rest == "" || rest[0] == filepath.Separator || folder[len(folder)-1] == filepath.Separator)
-}
-
 func withinAny(path string, folders []string) bool {
-	return slices.ContainsFunc(folders, func(folder string) bool { return within(path, folder) })
+	return slices.ContainsFunc(folders, func(folder string) bool { return fspath.Contains(folder, path) })
 }
 
 // isProtected reports whether a write to a path could make a program run later,
 // outside rein's sight. What lies above the working folder is not held against it.
 func (p *Policy) isProtected(path string) bool {
-	if root := p.WorkDir(); within(path, root) && path != root {
+	if root := p.WorkDir(); fspath.Contains(root, path) && path != root {
 		path = path[len(root):]
-	} else if within(path, p.Root) && path != p.Root {
+	} else if fspath.Contains(p.Root, path) && path != p.Root {
 		path = path[len(p.Root):]
-	} else if within(path, p.ConfigDir) {
+	} else if fspath.Contains(p.ConfigDir, path) {
 		return true
 	}
 	segments := strings.Split(slashed(path, true), "/")
@@ -67,7 +62,7 @@ func (p *Policy) isOwnSettings(t touch) bool {
 			(filepath.Base(path) == "settings.json" || filepath.Base(path) == "settings.local.json")
 		return isProjectSettings || slices.ContainsFunc(p.ownSettings, func(own string) bool {
 			// Moving or linking a folder into the place of .claude replaces the settings too.
-			return within(path, own) || path == filepath.Dir(own) && t.part != nil && !t.onlyMakesFolder()
+			return fspath.Contains(own, path) || path == filepath.Dir(own) && t.part != nil && !t.onlyMakesFolder()
 		})
 	})
 }
@@ -88,7 +83,7 @@ func (p *Policy) isCritical(t touch) bool {
 		}
 		parent := filepath.Dir(path)
 		isTopLevel := parent == filepath.Dir(parent)
-		return isTopLevel || within(p.Home, path) || within(p.Root, path) || slices.ContainsFunc(p.folders, func(folder string) bool { return within(folder, path) })
+		return isTopLevel || fspath.Contains(path, p.Home) || fspath.Contains(path, p.Root) || slices.ContainsFunc(p.folders, func(folder string) bool { return fspath.Contains(path, folder) })
 	})
 }
 
@@ -100,7 +95,7 @@ func (p *Policy) mayReadSecrets(t touch) bool {
 	}
 	path := t.real()
 	if t.Recursive || t.part == nil {
-		if within(p.Home, path) || within(p.ConfigDir, path) || path == filepath.Join(p.Home, ".config") {
+		if fspath.Contains(path, p.Home) || fspath.Contains(path, p.ConfigDir) || path == filepath.Join(p.Home, ".config") {
 			return true
 		}
 	}

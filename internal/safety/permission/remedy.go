@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/rein/rein/internal/fspath"
 	"github.com/rein/rein/internal/safety/bash"
 	"github.com/rein/rein/internal/safety/effect"
 	"github.com/rein/rein/internal/safety/powershell"
@@ -102,12 +103,12 @@ func (p *Policy) pathRule(t touch) []string {
 		if t.Recursive {
 			folder = file
 		}
-		isWide := within(p.Home, folder) || within(p.Root, folder) && folder != p.Root || filepath.Dir(filepath.Dir(folder)) == filepath.Dir(folder)
+		isWide := fspath.Contains(folder, p.Home) || fspath.Contains(folder, p.Root) && folder != p.Root || filepath.Dir(filepath.Dir(folder)) == filepath.Dir(folder)
 		if !isWide && !holdsSecrets(file) && !t.Redirect {
 			file, below = folder, "/**"
 		}
 		pattern := "/" + EscapeGlob(filepath.ToSlash(file))
-		if rest, err := filepath.Rel(p.Root, file); err == nil && filepath.IsLocal(rest) {
+		if rest, ok := fspath.Below(p.Root, file); ok {
 			pattern = strings.TrimSuffix("./"+EscapeGlob(filepath.ToSlash(rest)), "/.")
 		}
 		rules = append(rules, tool+"("+pattern+below+")")

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/rein/rein/internal/fspath"
 	"github.com/rein/rein/internal/safety/bash"
 )
 
@@ -21,7 +22,7 @@ type Copies struct {
 
 // InTree returns the counterpart in the session's copy of a path in the original, or else the path.
 func (c Copies) InTree(path string) string {
-	if c.Tree == "" || !within(path, c.Checkout) || within(path, c.Tree) {
+	if c.Tree == "" || !fspath.Contains(c.Checkout, path) || fspath.Contains(c.Tree, path) {
 		return path
 	}
 	return filepath.Join(c.Tree, path[len(c.Checkout):])
@@ -29,7 +30,7 @@ func (c Copies) InTree(path string) string {
 
 // Original is the reverse of [Copies.InTree].
 func (c Copies) Original(path string) string {
-	if !within(path, c.Tree) {
+	if !fspath.Contains(c.Tree, path) {
 		return path
 	}
 	return filepath.Join(c.Checkout, path[len(c.Tree):])
@@ -117,8 +118,8 @@ func (p *Policy) isolation(f *facts) *Decision {
 
 // isOriginal reports whether a path is of the checkout, or of another's tree, and in no folder that the user has added there.
 func (p *Policy) isOriginal(path string) bool {
-	return (within(path, p.Checkout) || within(path, p.Trees)) && !within(path, p.Tree) &&
-		!slices.ContainsFunc(p.Added, func(added string) bool { return within(path, added) && within(added, p.Checkout) })
+	return (fspath.Contains(p.Checkout, path) || fspath.Contains(p.Trees, path)) && !fspath.Contains(p.Tree, path) &&
+		!slices.ContainsFunc(p.Added, func(added string) bool { return fspath.Contains(added, path) && fspath.Contains(p.Checkout, added) })
 }
 
 // SetTree moves the working folder to the copy whose top is given, or back to the original for "".

@@ -7,6 +7,8 @@ import (
 	"io/fs"
 	"os"
 	"time"
+
+	"github.com/rein/rein/internal/phrase"
 )
 
 // idleTimeout ends the wait on files that pass for regular but wait for
@@ -82,15 +84,5 @@ func readAll(r io.Reader, size int64) ([]byte, error) {
 }
 
 func errTooLarge() error {
-	return fmt.Errorf("it is over the limit of %s; use Bash for files this large", byteCount(maxFileBytes))
-}
-
-func byteCount(n int64) string {
-	switch {
-	case n < 1<<10:
-		return fmt.Sprintf("%d bytes", n)
-	case n < 1<<20:
-		return fmt.Sprintf("%d KB", n>>10)
-	}
-	return fmt.Sprintf("%.1f MB", float64(n)/(1<<20))
+	return fmt.Errorf("it is over the limit of %s; use Bash for files this large", phrase.Size(maxFileBytes))
 }

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/rein/rein/internal/media"
+	"github.com/rein/rein/internal/phrase"
 	"github.com/rein/rein/internal/safety/effect"
 	"github.com/rein/rein/internal/tool"
 )
@@ -104,12 +105,12 @@ func (t *Tools) show(ctx context.Context, in readInput, r *bufio.Reader, size in
 	case media.IsPDF(head) && in.Pages != "":
 		return t.showPages(ctx, in, size)
 	case media.IsPDF(head) && size > maxPDFBytes:
-		return tool.Result{}, refusef("%s is %s, over the limit of %s for a whole PDF. %s", in.Path, byteCount(size), byteCount(maxPDFBytes), usePages)
+		return tool.Result{}, refusef("%s is %s, over the limit of %s for a whole PDF. %s", in.Path, phrase.Size(size), phrase.Size(maxPDFBytes), usePages)
 	case media.IsPDF(head):
 		showWhole = showPDF
 	case isBinary(in.Path, head):
 		return tool.Result{}, refusef("%s is a binary file of %s, which Read cannot show. Inspect it through Bash, with file, xxd or strings.",
-			in.Path, byteCount(size))
+			in.Path, phrase.Size(size))
 	case isNotebook(in.Path) && len(head) > 0:
 		showWhole = showNotebook
 	default:

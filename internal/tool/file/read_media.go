@@ -14,6 +14,7 @@ import (
 
 	"github.com/rein/rein/internal/media"
 	"github.com/rein/rein/internal/message"
+	"github.com/rein/rein/internal/phrase"
 	"github.com/rein/rein/internal/proc"
 	"github.com/rein/rein/internal/tool"
 )
@@ -70,7 +71,7 @@ func showPDF(_ context.Context, in readInput, data []byte) (tool.Result, error) 
 		return tool.Result{}, refusef("%s has %d pages, over the limit of %d for one call. %s", in.Path, pages, maxPDFPages, usePages)
 	}
 	size := int64(len(data))
-	result := tool.Text(fmt.Sprintf("PDF file read: %s (%s)", in.Path, byteCount(size)),
+	result := tool.Text(fmt.Sprintf("PDF file read: %s (%s)", in.Path, phrase.Size(size)),
 		readDetails{"pdf", mediaDetails{Path: in.Path, Size: size, Pages: pages}})
 	result.Content = append(result.Content,
 		message.Block{Kind: message.KindDocument, MediaType: "application/pdf", Base64: base64.StdEncoding.EncodeToString(data)})

@@ -13,6 +13,7 @@ import (
 
 	"github.com/rein/rein/internal/clip"
 	"github.com/rein/rein/internal/message"
+	"github.com/rein/rein/internal/phrase"
 	"github.com/rein/rein/internal/tool"
 )
 
@@ -54,7 +55,7 @@ type excerpt struct {
 func showText(in readInput, r *bufio.Reader, size int64) (tool.Result, error) {
 	if size > maxWholeBytes && !in.hasRange() && !in.AllowLarge {
 		return tool.Result{}, refusef("%s is %s, over the limit of %s for a whole file. Give a range with offset and limit, "+
-			"search it with Grep, or set allow_large.", in.Path, byteCount(size), byteCount(maxWholeBytes))
+			"search it with Grep, or set allow_large.", in.Path, phrase.Size(size), phrase.Size(maxWholeBytes))
 	}
 	head, _ := r.Peek(sniffBytes) // An error comes back with the next read.
 	c := charsetOf(head)

@@ -16,6 +16,8 @@ import (
 	"github.com/tailscale/hujson"
 	"go.yaml.in/yaml/v3"
 	"mvdan.cc/sh/v3/syntax"
+
+	"github.com/rein/rein/internal/phrase"
 )
 
 const (
@@ -38,7 +40,7 @@ type grammar struct {
 func guardSyntax(path, before, after string) (note string, err error) {
 	for _, g := range grammarsOf(path, after) {
 		if max(len(before), len(after)) > g.limit {
-			return fmt.Sprintf("Its syntax was not checked, as it is over %s.", byteCount(int64(g.limit))), nil
+			return fmt.Sprintf("Its syntax was not checked, as it is over %s.", phrase.Size(int64(g.limit))), nil
 		}
 		fault := g.parse(after)
 		if fault == nil {

@@ -8,6 +8,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/rein/rein/internal/phrase"
 	"github.com/rein/rein/internal/tool"
 	"github.com/rein/rein/internal/tool/job"
 )
@@ -105,7 +106,7 @@ func (s *Shell) startJob(id, callID string, req request, p *process, limit time.
 		status, outcome := jobOutcome(end, limit)
 		summary = fmt.Sprintf("Background command \"%s\" %s.", name, outcome)
 		if got := out.peek(); got.err != nil {
-			summary += fmt.Sprintf(" Only the first %s of its output could be saved (%v).", formatSize(got.saved), got.err)
+			summary += fmt.Sprintf(" Only the first %s of its output could be saved (%v).", phrase.Size(got.saved), got.err)
 		}
 		if len(end.left) > 0 {
 			summary += " " + describeLeft(end.left)

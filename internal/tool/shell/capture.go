@@ -5,6 +5,8 @@ import (
 	"os"
 	"sync"
 	"unicode/utf8"
+
+	"github.com/rein/rein/internal/phrase"
 )
 
 // tailBytes is enough for the end of an excerpt in any script.
@@ -76,7 +78,7 @@ func (c *capture) save(p []byte) {
 	var n int
 	n, c.err = c.file.Write(p[:min(int64(len(p)), c.maxFile-c.saved)])
 	if c.saved += int64(n); c.saved == c.maxFile && c.err == nil {
-		_, c.err = fmt.Fprintf(c.file, "\n[This file is capped at %s. The last of the output follows when it ends.]\n", formatSize(c.maxFile))
+		_, c.err = fmt.Fprintf(c.file, "\n[This file is capped at %s. The last of the output follows when it ends.]\n", phrase.Size(c.maxFile))
 	}
 }
 

@@ -5,6 +5,8 @@ import (
 	"strings"
 	"unicode"
 	"unicode/utf8"
+
+	"github.com/rein/rein/internal/phrase"
 )
 
 // maxExcerptChars is how much of each end of a long output the model sees.
@@ -17,7 +19,7 @@ func excerpt(out captured, chars int) string {
 	head, tail := firstChars(out.head, chars), lastChars(out.tail, chars)
 	omitted := out.total - int64(len(head)+len(tail))
 	return fmt.Sprintf(excerptStart+"The output is too long to show (%s). %s\n\n%s\n\n... [%d bytes truncated] ...\n\n%s"+excerptEnd,
-		formatSize(out.total), whereSaved(out), trim(toText(head)), omitted, trim(toText(tail)))
+		phrase.Size(out.total), whereSaved(out), trim(toText(head)), omitted, trim(toText(tail)))
 }
 
 func whereSaved(out captured) string {
@@ -25,9 +27,9 @@ func whereSaved(out captured) string {
 	case out.path == "":
 		return fmt.Sprintf("It could not be saved (%v).", out.err)
 	case out.err != nil:
-		return fmt.Sprintf("Only its first %s could be saved (%v), in: %s", formatSize(out.saved), out.err, out.path)
+		return fmt.Sprintf("Only its first %s could be saved (%v), in: %s", phrase.Size(out.saved), out.err, out.path)
 	case out.saved < out.total:
-		return fmt.Sprintf("Its first %s and its end are saved in: %s", formatSize(out.saved), out.path)
+		return fmt.Sprintf("Its first %s and its end are saved in: %s", phrase.Size(out.saved), out.path)
 	}
 	return "Read or search all of it in: " + out.path
 }
@@ -81,16 +83,4 @@ func oneLine(text string, limit int) string {
 		}
 		return r
 	}, short)
-}
-
-func formatSize(bytes int64) string {
-	switch size := float64(bytes); {
-	case bytes >= 1<<30:
-		return fmt.Sprintf("%.1f GB", size/(1<<30))
-	case bytes >= 1<<20:
-		return fmt.Sprintf("%.1f MB", size/(1<<20))
-	case bytes >= 1<<10:
-		return fmt.Sprintf("%.1f KB", size/(1<<10))
-	}
-	return fmt.Sprintf("%d bytes", bytes)
 }

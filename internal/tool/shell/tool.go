@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/rein/rein/internal/phrase"
 	"github.com/rein/rein/internal/safety/bash"
 	"github.com/rein/rein/internal/safety/effect"
 	"github.com/rein/rein/internal/safety/powershell"
@@ -87,7 +88,7 @@ func (s *Shell) newRequest(in input) (request, error) {
 	case strings.Contains(in.Command, "\x00"):
 		return request{}, errors.New(`the command holds a NUL character, which a shell cannot take. To print one, use printf '\0'`)
 	case len(in.Command) > maxCommandBytes:
-		return request{}, fmt.Errorf("the command is over %s. Put the data in files, in smaller pieces", formatSize(maxCommandBytes))
+		return request{}, fmt.Errorf("the command is over %s. Put the data in files, in smaller pieces", phrase.Size(maxCommandBytes))
 	}
 	req := request{input: in, dir: s.w.Dir()}
 	if !isDir(req.dir) {
