@@ -207,11 +207,11 @@ type Options struct {
 	// Logger, unless nil, gets a record at the debug level for each step of a turn.
 	Logger *slog.Logger
 
-	extraOptions
+	extraOptions //nolint:unused // extra.Of reaches it, by a method that only that package can name.
 }
 
 // extraOptions are those that only rein's own commands can set.
-type extraOptions = extra.Slot
+type extraOptions = extra.Slot //nolint:unused // See the field.
 
 // Buffers are the files as an editor holds them, saved or not. Paths are absolute,
 // with their links resolved. Both methods may be called from any goroutine, must
