@@ -222,3 +222,14 @@ func TestOutputStyles(t *testing.T) {
 	c.answers("More")
 	c.sent(1, coding, "The output style is Concise")
 }
+
+func TestAnAgentsSkillCannotLeaveTheBudgetForAModelWithoutAPrice(t *testing.T) {
+	c := withFiles(t, rein.Options{Model: "sonnet", MaxBudgetUSD: 5, AllowedTools: []string{"Skill"}},
+		map[string]string{"~/.claude/skills/free/SKILL.md": "---\ndescription: Helps\nmodel: anthropic/unpriced\n---\nGo on."},
+		scripted.Reply{agentCall("JOB.")}, say("Done."))
+	agent := c.model.Branch("JOB.", scripted.Reply{useSkill("free")}, say("Reported."))
+	notices := fmt.Sprint(eventsOf[rein.Notice](play(c.Send(t.Context(), "Go"))))
+	if model := lastOf(agent).Model; model != c.lastRequest().Model || !strings.Contains(notices, "--max-budget-usd cannot be kept") {
+		t.Errorf("the agent went on with %s, and the user was told %s", model, notices)
+	}
+}
