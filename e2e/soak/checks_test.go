@@ -47,10 +47,11 @@ func measure(t *testing.T) usage {
 	return u
 }
 
-// checkFlat compares open sessions with themselves. The margins cover what happens to be at work.
+// checkFlat compares open sessions with themselves. The margins cover what happens to be at work, and
+// what each step is meant to leave: its ids, in the session and in the model, and its command's tree.
 func checkFlat(t *testing.T, warm usage, later ...usage) {
 	for _, u := range later {
-		if u.goroutines > warm.goroutines+60 || len(u.descriptors) > len(warm.descriptors)+40 || u.heapKB > warm.heapKB+3000+*steps/4 {
+		if u.goroutines > warm.goroutines+60 || len(u.descriptors) > len(warm.descriptors)+40 || u.heapKB > warm.heapKB+2000+*steps/2 {
 			t.Errorf("the process has grown from %v to %v:\n%s\n%q", warm, u, stacks(), u.descriptors)
 		}
 	}
@@ -68,7 +69,7 @@ func checkNothingIsLeft(t *testing.T, root string, before usage) {
 		t.Errorf("processes are left: %q", left)
 	}
 	// The model's end of a connection closes a moment after the session's.
-	now := usage{}
+	var now usage
 	for deadline := time.Now().Add(20 * time.Second); ; time.Sleep(20 * time.Millisecond) {
 		if now = measure(t); now.goroutines <= before.goroutines && len(now.descriptors) <= len(before.descriptors) {
 			break
