@@ -394,3 +394,20 @@ esac; done`)
 	r.failed(first, "timed out")
 	r.succeeded(second, "IN TIME")
 }
+
+func TestAKilledReinLeavesNoCommandAndRepeatsNone(t *testing.T) {
+	w := newWorld(t)
+	call := bash("echo ran >> log; " + stubborn("child") + "; echo $$ > shell; sleep 600")
+	r := w.launch(steps(call), "--dangerously-skip-permissions")
+	shell := w.awaitPID("shell")
+	isTethered := func() bool { return strings.Contains(w.sh("ps -Aww -o args="), fmt.Sprintf("\"-$0\" %d\n", shell)) }
+	if !eventually(t.Context(), isTethered) {
+		t.Error("nothing watches the command")
+	}
+	_ = r.cmd.Process.Kill()
+	r.wait()
+	awaitEnd(t, shell, w.awaitPID("child"))
+	if w.run(steps(), "-c", "--dangerously-skip-permissions").ok().failed(call, "interrupted"); w.read("log") != "ran\n" {
+		t.Errorf("the log is %q", w.read("log"))
+	}
+}

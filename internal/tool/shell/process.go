@@ -109,6 +109,7 @@ func (s *Shell) start(req request, out *capture) (*process, error) {
 // wait waits for the shell to end, and kills its tree if ctx or the time ends
 // first. If detach is closed first, the shell is left running.
 func (p *process) wait(ctx context.Context, limit time.Duration, detach <-chan struct{}) ending {
+	defer p.tree.Tether()()
 	timer := time.NewTimer(limit)
 	defer timer.Stop()
 	var end ending
