@@ -101,8 +101,12 @@ func (s *Setup) rules(behavior permission.Behavior, key settings.Key, flag strin
 		}
 		rules = append(rules, rule)
 	}
+	var source permission.Source
 	for _, e := range s.Settings.Entries(key) {
-		rule, err := parseEntry(e, behavior)
+		if source.Name != e.File.Path { // Its links are followed once, not for each rule.
+			source = permission.Source{Name: e.File.Path, Anchor: resolve(e.File.Anchor)}
+		}
+		rule, err := parseEntry(e, behavior, source)
 		if err == nil {
 			rules = append(rules, rule)
 		} else if behavior != permission.Allow {
@@ -112,8 +116,8 @@ func (s *Setup) rules(behavior permission.Behavior, key settings.Key, flag strin
 	return rules, nil
 }
 
-func parseEntry(e settings.Entry, behavior permission.Behavior) (permission.Rule, error) {
-	rule, err := permission.ParseRule(e.Text(), behavior, permission.Source{Name: e.File.Path, Anchor: resolve(e.File.Anchor)})
+func parseEntry(e settings.Entry, behavior permission.Behavior, source permission.Source) (permission.Rule, error) {
+	rule, err := permission.ParseRule(e.Text(), behavior, source)
 	if err != nil {
 		return rule, fmt.Errorf("%s: line %d: %w", e.File.Path, e.Line, err)
 	}

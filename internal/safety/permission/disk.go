@@ -45,6 +45,9 @@ type RealDisk struct{}
 // Resolve implements [Disk]. Unlike [filepath.EvalSymlinks], it follows a link
 // whose target is missing, since a write would create that target.
 func (RealDisk) Resolve(path string) string {
+	if filepath.IsAbs(path) && path == filepath.Clean(path) && surelyLacksLinks(path) {
+		return path
+	}
 	volume := filepath.VolumeName(path)
 	resolved, rest := volume+string(filepath.Separator), filepath.ToSlash(path[len(volume):])
 	for links := 0; rest != ""; {

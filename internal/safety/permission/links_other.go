@@ -1,0 +1,5 @@
+//go:build !linux
+
+package permission
+
+func surelyLacksLinks(string) bool { return false }
