@@ -27,7 +27,8 @@ const (
 
 // A process is a shell that has been started.
 type process struct {
-	tree           *proc.Tree
+	tree *proc.Tree
+	// report is nil unless the shell reports its last folder on a pipe.
 	output, report *pump
 	reported       *capture
 	// reportFile, if set, takes the place of the pipe for the report.
@@ -59,6 +60,8 @@ func (s *Shell) start(req request, out *capture) (*process, error) {
 	build := command
 	if req.isPowerShell {
 		build = powerShellCommand
+	} else if req.isDirect {
+		build = directCommand
 	}
 	cmd, err := build(req.Command, req.dir, env)
 	if err != nil {
@@ -71,21 +74,22 @@ func (s *Shell) start(req request, out *capture) (*process, error) {
 		return nil, errClosed
 	}
 	p := &process{reported: &capture{keep: maxReportBytes}}
-	var outputEnd, reportEnd *os.File
+	var outputEnd *os.File
 	if p.output, outputEnd, err = s.newPump(out); err != nil {
 		return nil, err
 	}
 	defer outputEnd.Close()
-	if p.report, reportEnd, err = s.newPump(p.reported); err != nil {
-		return nil, err
-	}
-	defer reportEnd.Close()
 
 	cmd.Stdout, cmd.Stderr = outputEnd, outputEnd
 	if reportsByFile {
 		p.reportFile = filepath.Join(os.TempDir(), "rein-folder-"+rand.Text())
 		cmd.Env = append(cmd.Env, reportVar+"="+p.reportFile)
-	} else {
+	} else if !req.isDirect {
+		var reportEnd *os.File
+		if p.report, reportEnd, err = s.newPump(p.reported); err != nil {
+			return nil, err
+		}
+		defer reportEnd.Close()
 		cmd.ExtraFiles = []*os.File{reportEnd}
 	}
 	if req.plan.Confined {
@@ -135,7 +139,7 @@ func (p *process) wait(ctx context.Context, limit time.Duration, detach <-chan s
 	// Descendants inherit both pipes, so an open one betrays even a process
 	// that has left the group and sent its output elsewhere.
 	deadline := time.Now().Add(drainTime)
-	outputHeld, reportHeld := p.output.drain(deadline), p.report.drain(deadline)
+	outputHeld, reportHeld := p.output.drain(deadline), p.report != nil && p.report.drain(deadline)
 	if outputHeld || reportHeld || p.tree.Lingers() {
 		end.left = p.tree.Alive()
 	}

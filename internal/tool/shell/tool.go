@@ -47,6 +47,8 @@ type request struct {
 	// lostDir is the current folder, if it is gone and dir stands in for it.
 	lostDir  string
 	readOnly bool
+	// isDirect is true if the shell is given the command as it is: see [directCommand].
+	isDirect bool
 	// isCheck is true of a [Shell.Check].
 	isCheck bool
 	// plan is what the gate was told of the sandbox.
@@ -102,9 +104,11 @@ func (s *Shell) prepare(in input) (tool.Call, error) {
 	if err != nil {
 		return tool.Call{}, err
 	}
-	req.readOnly = !in.Background && in.onlyReads(bash.Place{Dir: req.dir, Home: s.w.Env().Home()})
 	if req.plan, err = s.plan(req); err != nil {
 		return tool.Call{}, err
+	}
+	if !in.Background {
+		req.analyze(bash.Place{Dir: req.dir, Home: s.w.Env().Home()})
 	}
 	return tool.Call{
 		Summary:    oneLine(in.Command, maxSummaryChars),
@@ -118,12 +122,12 @@ func (req request) effect() effect.Effect {
 	return effect.Effect{Kind: effect.Shell, Path: req.dir, Command: req.Command, PowerShell: req.isPowerShell, Sandboxed: req.plan.Whole}
 }
 
-func (in input) onlyReads(place bash.Place) bool {
-	if in.isPowerShell {
-		return powershell.Analyze(in.Command, place).ReadOnly()
+func (req *request) analyze(place bash.Place) {
+	if req.isPowerShell {
+		req.readOnly = powershell.Analyze(req.Command, place).ReadOnly()
+	} else if script, err := bash.Analyze(req.Command, place); err == nil && script.ReadOnly() {
+		req.readOnly, req.isDirect = true, !req.plan.Confined && canBeDirect(req.Command, script)
 	}
-	script, err := bash.Analyze(in.Command, place)
-	return err == nil && script.ReadOnly()
 }
 
 // plan asks the sandbox what it would do with a command.
