@@ -139,7 +139,7 @@ func (r *ripgrep) run(ctx context.Context, files []string, found func(i, count i
 	if err != nil {
 		return err
 	}
-	if err := cmd.Start(); err != nil { //nolint:forbidigo // It is vetted, and has no children to make a tree of.
+	if err := cmd.Start(); err != nil {
 		return err
 	}
 	// Killing rg does not close its output if it is a script with children.
