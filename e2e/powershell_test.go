@@ -69,14 +69,16 @@ func TestPowerShellIsBehindTheGate(t *testing.T) {
 	w.write("~/.claude/skills/peek/SKILL.md", "---\nshell: powershell\n---\nIt is !`(gc a.txt).ToUpper()`.")
 	w.settings(`{"permissions": {"deny": ["Read(.env)", "Bash(rm *)"]}, "hooks": {"PreToolUse": [{"matcher": "Bash|PowerShell",
 		"hooks": [{"type": "command", "if": "PowerShell(Get-Date *)", "command": "echo no clocks >&2; exit 2"}]}]}}`)
-	reads, secret, removes, asks, hooked := powerShell("gc a.txt | select -First 1"), powerShell("type .E*"), powerShell("gi a.txt | % { ri $_ }"),
+	reads, secret, removes, asks, hooked := powerShell("gc a.txt | select -First 1; $__rein_report = 'a.txt'"), powerShell("type .E*"), powerShell("gi a.txt | % { ri $_ }"),
 		powerShell("Get-Process"), powerShell("gi .; GET-DATE")
 	skill := scripted.Call("Skill", "skill", "peek")
 	r := w.run(steps(reads, secret, removes, asks, hooked, skill), "--allowedTools", "Skill").ok()
 	if requests := r.model.Requests(); !requests[len(requests)-1].Has("It is KEPT") {
 		t.Error("a skill's inline command was not run")
 	}
-	r.succeeded(reads, "kept")
+	if r.failed(reads, "kept", "constant"); w.read("a.txt") != "kept" {
+		t.Error("a command that only reads had a file overwritten")
+	}
 	r.failed(secret, "Read(.env)")
 	r.failed(removes, "Bash(rm *)")
 	r.failed(asks, "PowerShell(Get-Process *)")

@@ -65,6 +65,10 @@ func TestAPowerShellDenyHoldsThroughEverySpelling(t *testing.T) {
 		ask   > iex $code
 		ask   > Set-Alias x del; x a.txt
 		ask   > ni alias:x -Value del; x a.txt
+		ask   > si $where del; x a.txt
+		ask   > cd alias:; ni x -Value del; x a.txt
+		allow > 'x' | Set-Content $file
+		allow $ ./cmd build
 		ask   > $alias:x = 'del'; x a.txt
 		ask   > [IO.File]::Delete('a.txt')
 		ask   > (gi a.txt).Delete()

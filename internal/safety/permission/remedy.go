@@ -107,7 +107,7 @@ func (p *Policy) pathRule(t touch) []string {
 		if !isWide && !holdsSecrets(file) && !t.Redirect {
 			file, below = folder, "/**"
 		}
-		pattern := "/" + EscapeGlob(filepath.ToSlash(file))
+		pattern := "/" + EscapeGlob(fspath.ToPosix(file))
 		if rest, ok := fspath.Below(p.Root, file); ok {
 			pattern = strings.TrimSuffix("./"+EscapeGlob(filepath.ToSlash(rest)), "/.")
 		}

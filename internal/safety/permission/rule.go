@@ -71,10 +71,10 @@ func (r *Rule) parse(behavior Behavior) error {
 	if r.specifier == "*" && !isPathTool(r.tool) {
 		r.specifier = ""
 	}
+	if runtime.GOOS == "windows" && isPathTool(r.tool) {
+		r.specifier = fromWindows(r.specifier)
+	}
 	if behavior == Allow {
-		if runtime.GOOS == "windows" && isPathTool(r.tool) {
-			r.specifier = fromWindows(r.specifier)
-		}
 		return r.checkSpecifier(behavior)
 	}
 	return cmp.Or(r.checkPasted(), r.checkSpecifier(behavior))
@@ -91,9 +91,9 @@ func (r *Rule) checkPasted() error {
 	switch first, _ := utf8.DecodeRuneInString(r.specifier); {
 	case isPathTool(r.tool) && strings.ContainsRune(`"'“‘`, first):
 		return errors.New("its path is in quotes: leave them out, even if it has spaces")
-	case r.tool == "Bash" && strings.ContainsAny(r.specifier, "“”‘"):
+	case effect.IsShellTool(r.tool) && strings.ContainsAny(r.specifier, "“”‘"):
 		return errors.New("it has curly quotes: write straight ones")
-	case r.tool == "Bash" && slices.ContainsFunc(strings.Fields(r.specifier), startsWithLongDash):
+	case effect.IsShellTool(r.tool) && slices.ContainsFunc(strings.Fields(r.specifier), startsWithLongDash):
 		return errors.New("it has a long dash in front of an option: write - or --")
 	}
 	return nil

@@ -70,7 +70,9 @@ type analyzer struct {
 	// dirs are the folders in which a command may run now, with "" for one that is not known.
 	dirs []string
 	// downloads is true once anything has been fetched from the network.
-	downloads   bool
+	downloads bool
+	// redefines, once set, says why a later command may not be what its name says.
+	redefines   string
 	depth, work int
 }
 
@@ -113,7 +115,9 @@ func (a *analyzer) script(text string) {
 		}
 	}
 	// A loop may come back to a command from a folder that it enters later.
-	if slices.ContainsFunc(found.steps, func(s *step) bool { return s.loose && len(s.words) > 0 && a.mayMove(s.words[0].text) }) {
+	if slices.ContainsFunc(found.steps, func(s *step) bool {
+		return (s.repeats || s.from != nil) && len(s.words) > 0 && a.mayMove(s.words[0].text)
+	}) {
 		a.mayEnter("")
 	}
 	streams := map[*step]stream{}
@@ -124,7 +128,9 @@ func (a *analyzer) script(text string) {
 		}
 		in := streams[s.from]
 		in.piped = s.from != nil
-		streams[s] = a.step(s, in)
+		if streams[s] = a.step(s, in); s.repeats {
+			a.hide(a.redefines)
+		}
 	}
 }
 
@@ -192,6 +198,7 @@ type call struct {
 
 // run judges a command, of which the first part is its own.
 func (a *analyzer) run(words []word, in stream) stream {
+	a.hide(a.redefines)
 	c := &call{analyzer: a, in: in, part: bash.Part{PowerShell: true, Dir: a.dir()}}
 	for _, w := range words {
 		c.words = append(c.words, a.known(w))

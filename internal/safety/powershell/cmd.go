@@ -10,11 +10,13 @@ import (
 // cmd reads the arguments of cmd.exe. Its grammar has too many turns to allow
 // anything by, so the commands that are found serve only to refuse.
 func (a *analyzer) cmd(args []bash.Word) {
-	a.hide("cmd has a syntax of its own")
 	start := slices.IndexFunc(args, func(w bash.Word) bool {
 		option := strings.ToLower(strings.TrimLeft(w.Text, "/"))
 		return strings.HasPrefix(w.Text, "/") && strings.IndexAny(option, "ckr") == 0
 	})
+	if start >= 0 || a.windows { // Elsewhere, it may be any program of that name.
+		a.hide("cmd has a syntax of its own")
+	}
 	if start < 0 {
 		return
 	}

@@ -160,6 +160,17 @@ func (c *call) cmdlet(name string) {
 	if known.judge != nil {
 		known.judge(c, b)
 	}
+	if among(name, "set-item new-item copy-item move-item rename-item set-content add-content") && slices.ContainsFunc(c.part.Files, mayBeNoFile) {
+		c.redefines = name + " is given a path that cannot be known, which may define an alias or a function"
+	}
+}
+
+// mayBeNoFile reports whether what is written may lie in a drive such as Alias:.
+func mayBeNoFile(f bash.File) bool {
+	start := strings.ToLower(strings.TrimLeft(f.Path, `"`))
+	return f.Unknown && f.Access == bash.Write && !slices.ContainsFunc([]string{"/", "$env:temp/", "$home/"}, func(folder string) bool {
+		return strings.HasPrefix(start, folder)
+	})
 }
 
 // addBoundForms adds the spellings in which parameters have their whole names, or the first has none.

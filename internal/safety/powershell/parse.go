@@ -22,8 +22,8 @@ type step struct {
 	from *step
 	// dotted is true after the dot operator.
 	dotted bool
-	// loose is true if it may run many times, or out of the order of the text.
-	loose bool
+	// repeats is true if it may run many times, or out of the order of the text.
+	repeats bool
 }
 
 // An outline is what the parser finds in a script.
@@ -344,7 +344,7 @@ func (p *parser) chain() {
 
 func (p *parser) pipeline() {
 	for from := (*step)(nil); ; {
-		s := &step{from: from, loose: p.blocks > 0 || from != nil}
+		s := &step{from: from, repeats: p.blocks > 0}
 		if from != nil || !p.startsExpression() {
 			p.command(s)
 		} else if assigned := p.expressionOrAssignment(s); assigned {

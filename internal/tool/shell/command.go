@@ -73,7 +73,7 @@ func reporting(isBash bool) string {
 	}
 	pwd, target := "pwd -P", ">&"+fd
 	if reportsByFile { // With -W, Git Bash gives the path as Windows spells it.
-		setup, run = `__rein_report=$`+reportVar+`; unset `+reportVar+`; `, evaluate
+		setup, run = `readonly __rein_report="$`+reportVar+`"; unset `+reportVar+`; `, evaluate
 		pwd, target = "pwd -W", `>"$__rein_report"`
 	}
 	report := `{ __rein_status=$?; set +x; { command ` + pwd + ` && command printf "\000"; } ` + target + ` || :; } >/dev/null 2>&1`

@@ -28,7 +28,8 @@ const powerShellScript = `$ProgressPreference = 'SilentlyContinue'; ` +
 	`$OutputEncoding = [Text.UTF8Encoding]::new($false); try { [Console]::OutputEncoding = $OutputEncoding } catch {}; ` +
 	// Windows PowerShell would write UTF-16, and read the system's code page.
 	`if ($PSVersionTable.PSVersion.Major -lt 6) { 'Out-File', 'Get-Content' | % { $PSDefaultParameterValues[$_ + ':Encoding'] = 'utf8' } }; ` +
-	`$__rein_report = $env:` + reportVar + `; $env:` + reportVar + ` = $null; $__rein_ok = $true; ` +
+	// Were it not constant, a command that seems to change nothing could have any file overwritten.
+	`New-Variable __rein_report $env:` + reportVar + ` -Option Constant; $env:` + reportVar + ` = $null; $__rein_ok = $true; ` +
 	`$` + commandVar + ` = [IO.StreamReader]::new([Console]::OpenStandardInput(), $OutputEncoding).ReadToEnd(); ` +
 	`try { $` + commandVar + ` = [scriptblock]::Create($` + commandVar + ` + [char]10 + [char]10 + ';$__rein_ok = $?') } ` +
 	`catch { [Console]::Error.WriteLine($_.Exception.GetBaseException().Message); exit 1 }; ` +
