@@ -24,7 +24,7 @@ const oldPowerShellDescription = ` This is Windows PowerShell 5.1, which has no 
 // powerShellScript runs the command that comes on standard input, so that no quoting
 // can change it. Like bash, it exits with the status of the last statement, which
 // is a program's own code or else 1. It has no double quote, which Windows would mangle.
-const powerShellScript = `$ProgressPreference = 'SilentlyContinue'; ` +
+const powerShellScript = `$ProgressPreference = 'SilentlyContinue'; if ($PSStyle) { $PSStyle.OutputRendering = 'PlainText' }; ` +
 	`$OutputEncoding = [Text.UTF8Encoding]::new($false); try { [Console]::OutputEncoding = $OutputEncoding } catch {}; ` +
 	// Windows PowerShell would write UTF-16, and read the system's code page.
 	`if ($PSVersionTable.PSVersion.Major -lt 6) { 'Out-File', 'Get-Content' | % { $PSDefaultParameterValues[$_ + ':Encoding'] = 'utf8' } }; ` +
