@@ -106,8 +106,11 @@ func BenchmarkGrep(b *testing.B) {
 func BenchmarkGlob(b *testing.B) {
 	w := goDistribution(b)
 	for _, tc := range [][2]string{{"few", "*.md"}, {"many", "*.go"}, {"braces", "**/testdata/**/*.{txt,json}"}} {
-		b.Run(tc[0], func(b *testing.B) {
-			sideBySide(b, w, Glob(w), input{"pattern": tc[1]}, "--files", "--no-ignore", "--glob", tc[1])
-		})
+		// Glob looks up the time of each match. rg does so only if it sorts by that too.
+		for _, order := range []string{"modified", "none"} {
+			b.Run(tc[0]+"/rg_sort_"+order, func(b *testing.B) {
+				sideBySide(b, w, Glob(w), input{"pattern": tc[1]}, "--files", "--no-ignore", "--sort", order, "--glob", tc[1])
+			})
+		}
 	}
 }
