@@ -14,8 +14,8 @@ import (
 
 // A subject is something of which a user may have much.
 type subject struct {
-	name  string
-	sizes []int
+	name    string
+	sizes   []int
 	prepare preparation
 	// work is what the agent does in each run, with args added to its own.
 	work func(w *world, n int) []scripted.Reply
