@@ -160,7 +160,9 @@ func (r *ripgrep) arguments() []string {
 		"--no-config", "--no-ignore", "--no-mmap", "--text",
 		"--count", "--with-filename", "--null", "--color=never", "--line-buffered",
 	}
-	if r.query.mode != modeCount {
+	// Where rg only narrows down the files, one match is enough. To count them all
+	// across lines can take version 13 half a minute.
+	if r.query.mode != modeCount || r.query.countsMatches() {
 		args = append(args, "--max-count=1")
 	}
 	if r.query.IgnoreCase {
