@@ -3,6 +3,7 @@ package fspath
 import (
 	"path/filepath"
 	"runtime"
+	"slices"
 	"strings"
 )
 
@@ -69,7 +70,7 @@ func fromPosix(path string) string {
 
 // plainVolume takes \\?\ or \\.\ off a path on a drive.
 func plainVolume(path string) string {
-	if len(path) >= 6 && isDrive(path[4:6]) && strings.Contains(`\\?\ \\.\ \??\`, strings.ReplaceAll(path[:4], "/", `\`)) && !strings.Contains(path[:4], " ") {
+	if len(path) >= 6 && isDrive(path[4:6]) && slices.Contains([]string{"//?/", "//./", "/??/"}, strings.ReplaceAll(path[:4], `\`, "/")) {
 		return path[4:]
 	}
 	return path

@@ -5,6 +5,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"strings"
+	"unicode"
 
 	"github.com/rein/rein/internal/environ"
 )
@@ -59,7 +60,7 @@ func batchLine(script string, args []string) (string, error) {
 }
 
 func isSpecialInBatch(r rune) bool {
-	return !('a' <= r && r <= 'z' || 'A' <= r && r <= 'Z' || '0' <= r && r <= '9' || strings.ContainsRune(`-_./\:@+`, r))
+	return r > unicode.MaxASCII || !unicode.IsLetter(r) && !unicode.IsDigit(r) && !strings.ContainsRune(`-_./\:@+`, r)
 }
 
 func quoteForBatch(arg string) string {

@@ -109,8 +109,8 @@ func TestAgainstPowerShellItself(t *testing.T) {
 		convertto-json convertfrom-json get-date start-sleep invoke-expression start-process invoke-item`)
 	truth := askPowerShell(t, scripts, cmdlets)
 	for i, script := range scripts {
-		if real := truth.Readings[i]; !real.Invalid { // Of a script that is not valid, nothing runs.
-			compareReading(t, script, real)
+		if actual := truth.Readings[i]; !actual.Invalid { // Of a script that is not valid, nothing runs.
+			compareReading(t, script, actual)
 		}
 	}
 	for alias, command := range truth.Aliases {
@@ -123,7 +123,7 @@ func TestAgainstPowerShellItself(t *testing.T) {
 	}
 }
 
-func compareReading(t *testing.T, script string, real reading) {
+func compareReading(t *testing.T, script string, actual reading) {
 	var ours [][]word
 	outputs := 0
 	for _, s := range parse(script, 0).steps {
@@ -131,7 +131,7 @@ func compareReading(t *testing.T, script string, real reading) {
 			ours = append(ours, s.words)
 		}
 	}
-	for _, theirs := range real.Commands {
+	for _, theirs := range actual.Commands {
 		i := slices.IndexFunc(ours, func(words []word) bool {
 			return slices.EqualFunc(words, theirs, func(w word, value *string) bool {
 				return !w.isKnown() || value != nil && *value == w.text
@@ -143,10 +143,10 @@ func compareReading(t *testing.T, script string, real reading) {
 			return
 		}
 	}
-	if outputs < real.Outputs {
+	if outputs < actual.Outputs {
 		t.Errorf("%q: a redirection is missed", script)
 	}
-	for _, name := range slices.Concat(real.Methods, real.Types) {
+	for _, name := range slices.Concat(actual.Methods, actual.Types) {
 		if !among(strings.TrimSuffix(strings.ToLower(name), "[]"), plainMethods+" "+plainTypes) {
 			t.Errorf("%q: %s is missed", script, name)
 		}
@@ -154,19 +154,19 @@ func compareReading(t *testing.T, script string, real reading) {
 }
 
 // compareParameters checks that each name, alias and abbreviation is either not known, or known rightly.
-func compareParameters(t *testing.T, name string, real []parameter) {
+func compareParameters(t *testing.T, name string, actual []parameter) {
 	known, _ := cmdletNamed(name)
-	if len(real) == 0 {
+	if len(actual) == 0 {
 		t.Errorf("PowerShell has no %s", name)
 	}
 	means := func(lead, written string, exactly bool) bool {
-		return slices.ContainsFunc(real, func(p parameter) bool {
+		return slices.ContainsFunc(actual, func(p parameter) bool {
 			return slices.Contains(p.Names, lead) && slices.ContainsFunc(p.Names, func(n string) bool {
 				return n == written || !exactly && strings.HasPrefix(n, written)
 			})
 		})
 	}
-	for _, p := range real {
+	for _, p := range actual {
 		for _, spelling := range p.Names {
 			lead, takesValue := known.usage.find(spelling)
 			if lead != "" && (takesValue == p.Switch || !means(lead, spelling, true) && lead != "filepath" && lead != "path") {
