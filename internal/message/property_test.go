@@ -37,10 +37,46 @@ func drawMessage(t *rapid.T) *Message {
 	return user(blocks...)
 }
 
-func TestAnyHistoryIsRepaired(t *testing.T) {
+func fixSeed() {
 	if seed := flag.Lookup("rapid.seed").Value; seed.String() == "0" {
 		_ = seed.Set("1")
 	}
+}
+
+func TestARepairerGivesWhatAFreshRepairDoes(t *testing.T) {
+	fixSeed()
+	rapid.Check(t, func(t *rapid.T) {
+		var repairer Repairer
+		var history, earlier []*Message
+		target, sent := Target{Model: "own"}, encode(nil)
+		for range 12 {
+			switch rapid.IntRange(0, 9).Draw(t, "change") {
+			case 0:
+				history = history[:rapid.IntRange(0, len(history)).Draw(t, "kept")]
+			case 1:
+				target = Target{Model: rapid.SampledFrom([]string{"own", "other"}).Draw(t, "model"),
+					UnsignedThinking: rapid.Bool().Draw(t, "unsigned"), NoImages: rapid.Bool().Draw(t, "noImages")}
+			case 2:
+				if len(history) > 0 {
+					history[rapid.IntRange(0, len(history)-1).Draw(t, "at")] = drawMessage(t)
+				}
+			default:
+				history = append(history, drawMessage(t))
+			}
+			repaired := repairer.Repair(history, target)
+			if got, want := encode(repaired), encode(Repair(history, target)); got != want {
+				t.Fatalf("got\n%s\nwant\n%s", got, want)
+			}
+			if encode(earlier) != sent {
+				t.Fatal("an earlier result was changed")
+			}
+			earlier, sent = repaired, encode(repaired)
+		}
+	})
+}
+
+func TestAnyHistoryIsRepaired(t *testing.T) {
+	fixSeed()
 	histories := rapid.SliceOfN(rapid.Custom(drawMessage), 0, 10)
 	rapid.Check(t, func(t *rapid.T) {
 		target := Target{Model: "own", NoImages: rapid.Bool().Draw(t, "noImages"), NoDocuments: rapid.Bool().Draw(t, "noDocuments")}

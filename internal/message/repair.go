@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"sync"
 )
 
 // Interrupted is the result of a call whose real result was never stored.
@@ -37,23 +38,49 @@ type Target struct {
 // The input is not changed. A message that needs no repair is returned as it
 // is, and a longer history repairs to the same start, so caches stay valid.
 func Repair(history []*Message, target Target) []*Message {
-	r := repairer{target: target, usedIDs: make(map[string]bool, len(history)/2), out: make([]*Message, 0, len(history))}
-	for _, m := range history {
-		if m.Role == Assistant {
+	return new(Repairer).Repair(history, target)
+}
+
+// A Repairer is [Repair] for a history that grows: it goes on from where the last
+// call ended, if that history is the start of this one. It is safe for concurrent use.
+type Repairer struct {
+	mu   sync.Mutex
+	seen []*Message
+	last repairer
+}
+
+// Repair returns what the function of that name would.
+func (c *Repairer) Repair(history []*Message, target Target) []*Message {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	r := &c.last
+	if len(c.seen) == 0 || r.model != target.Model || r.unsignedThinking != target.UnsignedThinking ||
+		!slices.Equal(c.seen, history[:min(len(c.seen), len(history))]) {
+		c.seen, *r = nil, repairer{model: target.Model, unsignedThinking: target.UnsignedThinking, usedIDs: map[string]bool{}}
+	}
+	for _, m := range history[len(c.seen):] {
+		if c.seen = append(c.seen, m); m.Role == Assistant {
 			r.addAssistant(m)
 		} else {
 			r.spoken = append(r.spoken, m)
 		}
 	}
-	r.closeUserTurn()
-	if len(r.out) > 0 && r.out[0].Role == Assistant {
-		r.out = slices.Insert(r.out, 0, &Message{Role: User, Blocks: []Block{Reminder("The start of this conversation is not available.")}})
+	// The user may yet say more, so the last turn is closed in a copy.
+	closed := *r
+	closed.out = append(make([]*Message, 0, len(r.out)+2), r.out...)
+	closed.closeUserTurn()
+	out := closed.out
+	if len(out) > 0 && out[0].Role == Assistant {
+		out = slices.Insert(out, 0, &Message{Role: User, Blocks: []Block{Reminder("The start of this conversation is not available.")}})
 	}
-	return fitMedia(fitReferences(r.out, target), target)
+	return fitMedia(fitReferences(out, target), target)
 }
 
 type repairer struct {
-	target  Target
+	// model and unsignedThinking are those of the [Target].
+	model            string
+	unsignedThinking bool
+
 	usedIDs map[string]bool
 	out     []*Message
 	// open are the calls of the last assistant message.
@@ -65,7 +92,7 @@ type repairer struct {
 type openCall struct{ storedID, sentID string }
 
 func (r *repairer) addAssistant(m *Message) {
-	own := m.Model == r.target.Model
+	own := m.Model == r.model
 	unusable := func(b Block) bool { return !r.replayable(b, own) }
 	blocks := m.Blocks
 	if slices.ContainsFunc(blocks, unusable) {
@@ -104,7 +131,7 @@ func (r *repairer) replayable(b Block, own bool) bool {
 	case KindCall:
 		return true
 	case KindThinking, KindRedactedThinking:
-		return own && (b.Signature != "" || r.target.UnsignedThinking)
+		return own && (b.Signature != "" || r.unsignedThinking)
 	case KindResult, KindImage, KindDocument:
 		return false
 	default:

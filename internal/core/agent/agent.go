@@ -47,7 +47,8 @@ type Agent struct {
 	// Shaper keeps the history within the window. Its zero value only notices when that is impossible.
 	Shaper compact.Shaper
 
-	history []*message.Message
+	history  []*message.Message
+	repairer message.Repairer
 	// asked is the history of the latest request. Calls read it while the turn adds to the history.
 	asked    []*message.Message
 	switches switches

@@ -31,7 +31,7 @@ func (t *turn) request(history []*message.Message) *provider.Request {
 	return &provider.Request{
 		System:    t.System,
 		Tools:     tools,
-		Messages:  message.Repair(history, target),
+		Messages:  t.repairer.Repair(history, target),
 		Reasoning: reasoning,
 		MaxTokens: t.outputLimit(t.outputRaised),
 		NoStream:  t.retries.NoStream(),

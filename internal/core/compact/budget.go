@@ -25,23 +25,19 @@ func (p *pass) budget() change {
 	if !p.On[Budget] {
 		return change{}
 	}
-	units := unitsOf(*p.History)
-	last := len(units) - 1
-	for last >= 0 && !units[last].isStep() {
-		last--
-	}
-	if last < 0 {
+	step := lastStep(*p.History)
+	if step == nil {
 		return change{}
 	}
 	toolOf := map[string]string{}
-	for _, call := range units[last].blocks(message.KindCall) {
+	for _, call := range step.blocks(message.KindCall) {
 		toolOf[call.CallID] = call.Tool
 	}
-	results := units[last].blocks(message.KindResult)
+	results := step.blocks(message.KindResult)
 	sizeOf := func(b message.Block) int { return p.meter.scale(message.EstimateTokens(b.Content)) }
 	slices.SortStableFunc(results, func(a, b message.Block) int { return sizeOf(b) - sizeOf(a) })
 
-	total, previews := p.tokens(units[last][1:]), map[string]string{}
+	total, previews := p.tokens(step[1:]), map[string]string{}
 	allowed := p.roomBeside(p.standing(*p.History))
 	previewBytes := min(maxPreviewBytes, p.bytes(p.share(resultShare))/max(len(results), 2))
 	for _, result := range results {

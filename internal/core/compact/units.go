@@ -21,6 +21,16 @@ func unitsOf(history []*message.Message) []unit {
 	return units
 }
 
+// lastStep returns the last unit that is a step, or nil.
+func lastStep(history []*message.Message) unit {
+	for i, m := range slices.Backward(history) {
+		if m.Role == message.Assistant {
+			return unitsOf(history[i:])[0]
+		}
+	}
+	return nil
+}
+
 func (u unit) isStep() bool { return u[0].Role == message.Assistant }
 
 func (u unit) blocks(kind message.Kind) []message.Block {
