@@ -34,22 +34,7 @@ func Line(text string, cells int) string {
 	if len(text) <= cells && !strings.Contains(text, "  ") && !strings.ContainsFunc(text, func(r rune) bool { return r < ' ' || r > '~' }) {
 		return strings.TrimSpace(text) // As most are.
 	}
-	if len(text) <= cells && isTidy(text) {
-		return text
-	}
 	return Cut(strings.Join(strings.Fields(Text(fmt.Sprintf("%.*s", 8*cells, text))), " "), cells)
-}
-
-// isTidy reports whether a text is words of printable ASCII, one space apart.
-func isTidy(text string) bool {
-	previous := byte(' ')
-	for _, c := range []byte(text) {
-		if c < ' ' || c > '~' || c == ' ' && previous == ' ' {
-			return false
-		}
-		previous = c
-	}
-	return previous != ' ' || text == ""
 }
 
 // Cut shortens a line that is already safe, so that it takes at most so many
