@@ -210,7 +210,7 @@ func agentNames(s *setup.Setup) (names []cobra.Completion) {
 func serverNames(s *setup.Setup) (names []cobra.Completion) {
 	servers, _ := s.InspectMCP()
 	for _, server := range servers {
-		names = append(names, described(server.Name, string(server.Origin.Scope)))
+		names = append(names, described(server.Name, server.Origin.Scope))
 	}
 	return names
 }
