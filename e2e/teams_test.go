@@ -7,10 +7,8 @@ import (
 	"encoding/json"
 	"fmt"
 	"maps"
-	"os/exec"
 	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 	"sync"
 	"syscall"
@@ -121,27 +119,6 @@ func (w *world) awaitMember(name, status string) (pid int) {
 		w.t.Fatalf("%s is not %s: %+v", name, status, w.crew())
 	}
 	return pid
-}
-
-func (w *world) awaitPID(file string) (pid int) {
-	w.t.Helper()
-	if !eventually(w.t.Context(), func() bool { pid, _ = strconv.Atoi(strings.TrimSpace(w.read(file))); return pid > 0 }) {
-		w.t.Fatalf("%s was not written", file)
-	}
-	return pid
-}
-
-func awaitEnd(t *testing.T, pids ...int) {
-	t.Helper()
-	for _, pid := range pids {
-		isGone := func() bool {
-			state, _ := exec.Command("ps", "-o", "stat=", "-p", strconv.Itoa(pid)).Output()
-			return len(state) == 0 || strings.Contains(string(state), "Z")
-		}
-		if !eventually(t.Context(), isGone) {
-			t.Errorf("process %d is still there", pid)
-		}
-	}
 }
 
 func TestTeamWorksThroughItsTasks(t *testing.T) {

@@ -384,3 +384,21 @@ func isRunning(pid string) bool {
 func delegating(agent scripted.Part, calls ...scripted.Part) script {
 	return append(append(script{{agent}}, steps(calls...)...), steps()...)
 }
+
+func (w *world) awaitPID(file string) (pid int) {
+	w.t.Helper()
+	if !eventually(w.t.Context(), func() bool { pid, _ = strconv.Atoi(strings.TrimSpace(w.read(file))); return pid > 0 }) {
+		w.t.Fatalf("%s was not written", file)
+	}
+	return pid
+}
+
+func awaitEnd(t *testing.T, pids ...int) {
+	t.Helper()
+	for _, pid := range pids {
+		isGone := func() bool { return !isRunning(strconv.Itoa(pid)) }
+		if !eventually(t.Context(), isGone) {
+			t.Errorf("process %d is still there", pid)
+		}
+	}
+}
