@@ -107,11 +107,17 @@ type File struct {
 	Unnamed bool
 	// Names, if set, is a pattern that the name of each file so picked matches.
 	Names string
+	// BelowNames is true if all that lies in a folder so picked is touched too.
+	BelowNames bool
+	// Sought is true if, should nothing be at Path, its name is looked for all through its folder.
+	Sought bool
 	// Tracked is true if, of what lies below Path, only the files that git tracks
 	// are touched. WholeRepo widens that to the repository in which Path lies.
 	Tracked, WholeRepo bool
 	// FollowsLinks is true if the part also follows the links below Path.
 	FollowsLinks bool
+	// OpensLinks is true if it follows only those that lead to files.
+	OpensLinks bool
 	// Glob is true if Path is a pattern, with literal characters escaped by a
 	// backslash, that the shell will expand.
 	Glob bool

@@ -28,9 +28,9 @@ type facts struct {
 }
 
 type search struct {
-	folder, name       string
-	tracked, wholeRepo bool
-	rules              *pathRules
+	folder, name                   string
+	belowNames, tracked, wholeRepo bool
+	rules                          *pathRules
 }
 
 type finding struct {
@@ -53,6 +53,18 @@ func (t touch) writes() bool { return t.Access == bash.Write || t.Access == bash
 
 // real returns the file that is touched in the end.
 func (t touch) real() string { return t.paths[len(t.paths)-1] }
+
+// mayPick reports whether a path below the touched folder has a name that the command looks for.
+func (t touch) mayPick(path string) bool {
+	if t.Names == "" {
+		return true
+	}
+	hasName := func(name string) bool {
+		return doublestar.MatchUnvalidated(strings.ToLower(t.Names), strings.ToLower(name))
+	}
+	return hasName(filepath.Base(path)) ||
+		t.BelowNames && slices.ContainsFunc(strings.Split(strings.TrimPrefix(path, t.real()), string(filepath.Separator)), hasName)
+}
 
 func (t touch) onlyMakesFolder() bool {
 	return t.part != nil && len(t.part.Words) > 0 && t.part.Words[0] == "mkdir"
@@ -134,9 +146,20 @@ func (p *Policy) touchesOf(file bash.File, loose bool) []touch {
 			touches = append(touches, below)
 		}
 	}
+	if file.Sought && !file.Glob && !fspath.Exists(file.Path) {
+		below := file
+		below.Path, below.Names = filepath.Dir(file.Path), EscapeGlob(filepath.Base(file.Path))
+		below.Sought, below.Filtered = false, true
+		touches = p.touchesOf(below, loose)
+	}
 	for _, name := range paths {
 		t.paths = p.pathsOf(name)
 		touches = append(touches, t)
+		if file.OpensLinks && complete {
+			var links []touch
+			links, complete = p.linksOut(t)
+			touches = append(touches, links...)
+		}
 		if file.FollowsLinks && complete {
 			folder := t.real()
 			link, searchedAll := p.disk.Find(folder, func(_, target string) bool { return !fspath.Contains(folder, target) })
@@ -148,4 +171,15 @@ func (p *Policy) touchesOf(file bash.File, loose bool) []touch {
 		touches = append(touches, t)
 	}
 	return touches
+}
+
+// linksOut returns the links that a command may pick in a folder, and that lead to files outside the working folders.
+func (p *Policy) linksOut(folder touch) (links []touch, complete bool) {
+	_, complete = p.disk.Find(folder.real(), func(path, target string) bool {
+		if target != path && folder.mayPick(path) && !withinAny(target, p.folders) && (p.isForeign(target) || !fspath.IsDir(target)) {
+			links = append(links, touch{File: bash.File{Path: path, Access: folder.Access}, paths: []string{path, target}})
+		}
+		return false
+	})
+	return links, complete
 }

@@ -7,10 +7,10 @@ import (
 )
 
 // checkPowerShell is check for a table in which "> x" is short for PowerShell(x), and ´ stands for a backtick.
-func checkPowerShell(t *testing.T, table string) {
+func (m machine) checkPowerShell(t *testing.T, table string) {
 	t.Helper()
 	table = regexp.MustCompile(`(?m)^(\s*\w+ +)> (.*)$`).ReplaceAllString(table, "${1}PowerShell(${2})")
-	newMachine(t).check(t, regexp.MustCompile("´").ReplaceAllString(table, "`"))
+	m.check(t, regexp.MustCompile("´").ReplaceAllString(table, "`"))
 }
 
 func TestAPowerShellDenyHoldsThroughEverySpelling(t *testing.T) {
@@ -82,12 +82,12 @@ func TestAPowerShellDenyHoldsThroughEverySpelling(t *testing.T) {
 		allow > go test ./... | Select-Object -Last 5
 		allow $ pwsh -c 'Get-Date'
 	`
-	checkPowerShell(t, "# bypassPermissions; deny PowerShell(Remove-Item *)"+spellings+"allow $ rm a.txt")
-	checkPowerShell(t, "# bypassPermissions; deny Bash(rm:*)"+spellings)
+	newMachine(t).checkPowerShell(t, "# bypassPermissions; deny PowerShell(Remove-Item *)"+spellings+"allow $ rm a.txt")
+	newMachine(t).checkPowerShell(t, "# bypassPermissions; deny Bash(rm:*)"+spellings)
 }
 
 func TestPowerShellRules(t *testing.T) {
-	checkPowerShell(t, `
+	newMachine(t).checkPowerShell(t, `
 		# bypassPermissions; deny Bash(git push *); ask Bash(npm publish *); deny Bash(rm -rf *); deny PowerShell(Get-Service *)
 		deny  > GIT.exe -C src push origin
 		deny  > rm -rf src
@@ -134,11 +134,13 @@ func TestPowerShellRules(t *testing.T) {
 }
 
 func TestPowerShellMeetsPathRulesAndModes(t *testing.T) {
-	checkPowerShell(t, `
+	newMachine(t).checkPowerShell(t, `
 		# default
 		allow > Get-ChildItem -Recurse -Filter *.go | Where-Object { $_.Length -gt 1kb } | Sort-Object Name | Format-Table -AutoSize
 		allow > Get-Content a.txt -Tail 5 | Select-String x | Measure-Object -Line
 		allow > gci src -r | sls x
+		allow > gci | Where-Object -Property Name -CLike -Value A*
+		allow > if (!(gc a.txt | ConvertFrom-Json -AsHashtable)) { Write-Warning 'empty'; Write-Error 'no' }
 		allow > cd src; Get-Content .\deep\b.ts
 		allow > git status; git log --oneline -5
 		allow > if (Test-Path a.txt) { Write-Output "in $PWD" } else { 'no' }
@@ -203,6 +205,46 @@ func TestPowerShellMeetsPathRulesAndModes(t *testing.T) {
 		ask   > 1..2 | % { gc x; cd .. }
 		allow > gci -r -Filter *.go | sls TOKEN
 		allow > gc a.txt
+	`)
+}
+
+// PowerShell 7.6 reaches a file in each of these ways.
+func TestPowerShellFindsFilesThatItWasNotGiven(t *testing.T) {
+	m := newMachine(t)
+	m.sh(t, "ln -s ../../../outside/far src/deep/far.md; ln -s a.go src/near.go", m.root)
+	m.checkPowerShell(t, `
+		# default
+		ask   > gci -Filter ../outside/* | gc
+		ask   > gci . ..\outside\f*
+		ask   > gci src -r | sls x
+		ask   > gci -r -Filter *.md | gc
+		ask   > gci -r far.md | gc
+		allow > gci -r -Filter *.go | gc
+		allow > gci docs | gc
+		allow > gci BASE/project -r
+		ask   > cat ('~/.ssh/id_rsa')
+		ask   > cat @('../outside/f*')
+		ask   > cat ~\.ssh\*
+		ask   > cat Temp:/*
+		ask   > cat FileSystem::BASE/outside/f*
+		allow > cat '~/a' ('a.txt')
+		# acceptEdits
+		ask   > Copy-Item src d -Recurse
+		allow > Copy-Item lib d -Recurse
+		ask   > [pscustomobject]@{ NewName = '.mcp.json' } | Rename-Item a.txt
+		# bypassPermissions; deny Read(.env); deny Read(lib/secrets/k); deny Edit(docs/**)
+		ask   > gci -r k | gc
+		ask   > gci k -Depth 3 | gc
+		ask   > gci -Filter lib | gci -r | gc
+		ask   > gci -r -Filter secrets | Remove-Item -Recurse
+		ask   > gci -r secrets | Copy-Item -Recurse -Destination src
+		ask   > gci -r -Include *.go, k | sls x
+		ask   > gci -r -Include *.go, $more | sls x
+		deny  > cat ('lib/secrets/*')
+		deny  > md docs/new
+		allow > gci -r -Filter node_modules | Remove-Item -Recurse
+		allow > gci -r -Include *.go, *.ts | sls x
+		allow > gci -r a.go | gc
 	`)
 }
 

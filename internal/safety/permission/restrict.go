@@ -7,8 +7,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/bmatcuk/doublestar/v4"
-
 	"github.com/rein/rein/internal/safety/bash"
 	"github.com/rein/rein/internal/safety/effect"
 	"github.com/rein/rein/internal/safety/powershell"
@@ -90,14 +88,13 @@ func (p *Policy) findBelow(f *facts, t touch, rules *pathRules) finding {
 	if len(rules.rules) == 0 || t.Unknown || !t.Recursive || t.Access == bash.List || !t.WholeRepo && !rules.mayMatchBelow(t.real()) {
 		return finding{complete: true}
 	}
-	key := search{t.real(), t.Names, t.Tracked, t.WholeRepo, rules}
+	key := search{t.real(), t.Names, t.BelowNames, t.Tracked, t.WholeRepo, rules}
 	found, ok := f.searched[key]
 	if ok {
 		return found
 	}
-	names := strings.ToLower(t.Names)
 	match := func(path, target string) bool {
-		if names == "" || doublestar.MatchUnvalidated(names, strings.ToLower(filepath.Base(path))) {
+		if t.mayPick(path) {
 			found.rule = rules.first(slices.Compact([]string{path, target})...)
 		}
 		return found.rule != nil

@@ -258,6 +258,9 @@ func (c *call) dispatch() {
 	base := strings.TrimRight(baseName(written), ". ")
 	c.name = surely(base, c.windows)
 	c.addForm(base, c.part.Words[1:])
+	if c.name == "mkdir" && written == base { // Except on Windows, md leads to the program.
+		written, base = c.name, c.name
+	}
 	if c.name == base && !IsCmdlet(base) { // PowerShell tries Get- before it gives up on a name.
 		c.addForm("get-"+base, c.part.Words[1:])
 		if _, known := cmdletNamed("get-" + base); known {

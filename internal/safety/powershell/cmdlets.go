@@ -105,8 +105,11 @@ func filter(name string) cmdlet {
 		return harmless("inputobject=1 noenumerate", nil)
 	case "write-host":
 		return harmless("object=1 nonewline foregroundcolor= backgroundcolor= separator=", nil)
+	case "write-warning", "write-error":
+		return harmless("message=1", nil)
 	case "where-object":
-		return harmless("filterscript=1 eq ne gt ge lt le like notlike match notmatch contains notcontains in notin not", narrow)
+		return harmless(`filterscript=1 property= value= eq ne gt ge lt le like notlike match notmatch contains notcontains in notin not
+			ceq cne clike cnotlike cmatch cnotmatch`, narrow)
 	case "sort-object":
 		return harmless("property=1 descending unique casesensitive", narrow)
 	case "select-object":
@@ -126,7 +129,7 @@ func filter(name string) cmdlet {
 	case "convertto-json":
 		return harmless("inputobject=1 depth= compress", givesText)
 	case "convertfrom-json":
-		return harmless("inputobject=1", nil)
+		return harmless("inputobject=1 ashashtable depth=", nil)
 	case "get-date":
 		return harmless("format= uformat=", nil)
 	case "start-sleep":

@@ -222,6 +222,7 @@ func (p *parser) soleValue(start int) word {
 	last, inside := p.steps[len(p.steps)-1], strings.TrimPrefix(p.text[start:p.at], "@")
 	if v := last.value; len(inside) > 2 && len(last.outputs) == 0 && isQuote(first(inside[1:])) && !strings.ContainsAny(inside[1:], "(;&|\r\n") &&
 		(v.kind == literalWord || v.kind == listWord) {
+		v.enclosed = true
 		return v
 	}
 	return word{}

@@ -1,6 +1,7 @@
 package powershell
 
 import (
+	"cmp"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -141,7 +142,9 @@ func absolute(dir, name string, glob bool) string {
 
 // touchPaths lists the files that a cmdlet is given, by name or through the pipe.
 func (c *call) touchPaths(name string, b *bound, access bash.Access) {
-	how := bash.File{Access: access, Recursive: b.has("recurse") || b.has("depth") || b.unlisted || among(name, "move-item rename-item compress-archive")}
+	recurses := b.has("recurse") || b.has("depth")
+	how := bash.File{Access: access, Recursive: recurses || b.unlisted || among(name, "move-item rename-item compress-archive")}
+	how.Sought, how.FollowsLinks = recurses && name == "get-childitem", recurses && name == "copy-item" || name == "compress-archive"
 	// PowerShell looks for what a filter or a pattern matches all through the folder.
 	how.Filtered = how.Recursive && !b.unlisted && slices.ContainsFunc(slices.Concat(b.values["filter"], b.values["include"]), isNarrow)
 	if among(name, "new-item mkdir") && b.has("name") {
@@ -152,7 +155,7 @@ func (c *call) touchPaths(name string, b *bound, access bash.Access) {
 	c.touchAll(b.strays, how, true)
 	c.touchAll(b.values["destinationpath"], bash.File{Access: bash.Write, Recursive: name == "expand-archive", Filtered: true}, true)
 	for _, w := range b.values["path"] {
-		if folder, pattern := filepath.Split(strings.ReplaceAll(w.text, `\`, "/")); b.has("recurse") && w.kind == literalWord && strings.ContainsAny(pattern, "*?") {
+		if folder, pattern := filepath.Split(strings.ReplaceAll(w.text, `\`, "/")); recurses && w.kind == literalWord && strings.ContainsAny(pattern, "*?") {
 			c.touch(&c.part, literal(folder+"."), bash.File{Access: access, Recursive: true, Filtered: true, Names: pattern}, true)
 		}
 	}
@@ -170,8 +173,14 @@ func (c *call) touchPaths(name string, b *bound, access bash.Access) {
 		c.touch(&c.part, word{text: "what comes through the pipe"}, how, false)
 	default:
 		for _, f := range c.in.files {
-			f.Access = access
+			f.Access, f.FollowsLinks, f.OpensLinks = access, how.FollowsLinks, access == bash.Read || access == bash.Write
+			f.BelowNames = f.BelowNames || how.Recursive || name == "get-childitem"
 			c.part.Files = append(c.part.Files, f)
+		}
+	}
+	for _, w := range b.values["filter"] { // .NET joins it to the folder, so it can lead anywhere.
+		if name == "get-childitem" && (w.kind != literalWord || strings.ContainsAny(w.text, `/\`)) {
+			c.touch(&c.part, word{text: w.text}, how, false)
 		}
 	}
 }
@@ -184,15 +193,30 @@ func list(c *call, b *bound) {
 		c.out.plain = !b.unlisted
 		return
 	}
+	patterns := b.values["filter"]
+	if len(patterns) == 0 && b.has("recurse") { // Otherwise -Include is about the paths, and not what they hold.
+		patterns = b.values["include"]
+	}
+	picks := len(patterns) > 0 && !slices.ContainsFunc(patterns, func(w word) bool { return w.kind != literalWord || !isNarrow(w) })
+	names := anyOf(patterns)
 	for _, f := range c.part.Files {
-		f.Recursive = true
-		if filter := b.values["filter"]; len(filter) == 1 && filter[0].kind == literalWord && isNarrow(filter[0]) {
-			if f.Filtered = true; !strings.ContainsAny(filter[0].text, `?[{\/`) && !strings.HasSuffix(filter[0].text, ".*") {
-				f.Names = filter[0].text
-			}
+		if f.Recursive = true; picks {
+			f.Filtered, f.Names = true, cmp.Or(names, f.Names)
 		}
 		c.out.files = append(c.out.files, f)
 	}
+}
+
+// anyOf joins patterns for names into one for the gate, or returns "" if it would read one in another way.
+func anyOf(patterns []word) string {
+	var texts []string
+	for _, w := range patterns {
+		if strings.ContainsAny(w.text, "?[{},`\\/") || strings.HasSuffix(w.text, ".*") {
+			return ""
+		}
+		texts = append(texts, w.text)
+	}
+	return "{" + strings.Join(texts, ",") + "}"
 }
 
 // create judges New-Item, which also makes links.
@@ -262,5 +286,9 @@ func rename(c *call, b *bound) {
 		}
 		folders = append(folders, folder)
 	}
-	c.touchJoined(folders, slices.Concat(b.values["newname"], b.strays), bash.File{Access: bash.Write, Recursive: true})
+	names := slices.Concat(b.values["newname"], b.strays)
+	if len(names) == 0 && c.in.piped {
+		names = []word{{text: "what comes through the pipe"}}
+	}
+	c.touchJoined(folders, names, bash.File{Access: bash.Write, Recursive: true})
 }

@@ -2,7 +2,6 @@ package powershell
 
 import (
 	"cmp"
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -72,11 +71,8 @@ func (c *call) arguments() []bash.Word {
 		if w.kind == blockWord && among(c.name, "pwsh powershell") {
 			arg = bash.Word{Text: "exit"} // The block's commands are parts already.
 		}
-		if !w.quoted && !arg.Unknown {
-			arg.Glob = strings.ContainsAny(w.text, "*?[")
-			if w.text == "~" || strings.HasPrefix(filepath.ToSlash(w.text), "~/") {
-				arg.Text = c.home + w.text[1:]
-			}
+		if (!w.quoted || w.enclosed) && !arg.Unknown { // Quotes within brackets stop no expansion.
+			arg = c.expanded(w.text)
 		}
 		if c.windows {
 			c.checkOnWindows(&arg)
@@ -88,6 +84,19 @@ func (c *call) arguments() []bash.Word {
 		}
 	}
 	return words
+}
+
+// expanded returns an argument in which PowerShell fills in ~ and patterns.
+func (c *call) expanded(text string) bash.Word {
+	arg := bash.Word{Text: text, Glob: strings.ContainsAny(text, "*?[")}
+	if text == "~" || strings.HasPrefix(text, "~/") || strings.HasPrefix(text, `~\`) {
+		arg.Text = c.home + text[1:]
+	}
+	// A pattern is one of PowerShell's own paths, which may start with a drive or a provider.
+	if lower := strings.ToLower(text); arg.Glob && (strings.HasPrefix(lower, "temp:") || strings.Contains(lower, "filesystem::")) {
+		arg.Unknown, arg.Glob = true, false
+	}
+	return arg
 }
 
 // checkOnWindows allows for a system on which arguments travel as one line.

@@ -29,6 +29,8 @@ type word struct {
 	variable, tail string
 	// quoted is true if it is all in quotes, and attached if it follows -Name: directly.
 	quoted, attached bool
+	// enclosed is true for a literal in brackets.
+	enclosed bool
 }
 
 func literal(text string) word { return word{kind: literalWord, text: text, quoted: true} }
