@@ -60,7 +60,7 @@ func allFields(header string, entries []entry) map[string]field {
 // cut finds the text between two rules at the top.
 func cut(text string) (header, body string, ok bool) {
 	first, rest, _ := strings.Cut(strings.TrimLeftFunc(text, unicode.IsSpace), "\n")
-	if !isRule(first) {
+	if next, _, _ := strings.Cut(strings.TrimSpace(rest), "\n"); !opens(first, next) {
 		return "", "", false
 	}
 	size := 0
@@ -73,6 +73,18 @@ func cut(text string) (header, body string, ok bool) {
 		}
 	}
 	return "", "", false
+}
+
+// opens reports whether a line can start a header. A longer rule is most often
+// that of a banner, so it needs a key in lower case to follow.
+func opens(line, next string) bool {
+	return strings.TrimSpace(line) == "---" || isRule(line) && startsWithKey(next)
+}
+
+// startsWithKey is false for a sentence, which would start with a capital.
+func startsWithKey(line string) bool {
+	key, _, isKey := cutKey(line)
+	return isKey && key[0] == line[0]
 }
 
 // closes reports whether a line ends the header. An indented rule may be part of
@@ -93,20 +105,20 @@ func closes(line, opening, after string) bool {
 // faultOf says why a text in which cut has found no header looks as if it had one.
 func faultOf(text string) error {
 	const nearTop = 8
-	lines, afterRule := 0, false
+	lines, previous := 0, ""
 	for line := range strings.Lines(text) {
 		if line = strings.TrimSpace(line); line == "" {
 			continue
 		}
-		switch key, _, isKey := cutKey(line); {
-		case afterRule && isKey && lines == 1:
+		switch _, _, isKey := cutKey(line); {
+		case lines == 1 && isKey && opens(previous, line):
 			return ErrUnclosed
-		case afterRule && isKey && strings.HasPrefix(line, key): // A sentence would start with a capital.
+		case isRule(previous) && startsWithKey(line):
 			return ErrLate
-		case lines == nearTop:
+		case lines == nearTop, lines > 0 && strings.HasPrefix(line, "```"): // A block within the text holds an example.
 			return nil
 		}
-		lines, afterRule = lines+1, isRule(line)
+		lines, previous = lines+1, line
 	}
 	return nil
 }

@@ -27,6 +27,7 @@ func TestParse(t *testing.T) {
 		{"empty", "---\n---\nbody", "", "body"},
 		{"none", "a: 1\n---\n", "", "a: 1\n---\n"},
 		{"never closed", "---\na: 1\nbody", "", "---\na: 1\nbody"},
+		{"a banner", "-----\nIMPORTANT: keep this\n-----\nbody", "", "-----\nIMPORTANT: keep this\n-----\nbody"},
 		{"prose between rules", "---\nKeep this.\n---\nbody", "", "---\nKeep this.\n---\nbody"},
 	} {
 		if fields, body := Parse(c.text); fields.Text("a") != c.value || body != c.body {
@@ -41,6 +42,9 @@ func TestAHeaderThatIsNotReadIsAFault(t *testing.T) {
 		"---\na: " + strings.Repeat("x", maxHeaderBytes) + "\n---\n": ErrUnclosed,
 		"# Title\n\n---\nname: a\n---\nbody":                         ErrLate,
 		"# Title\n\n---\nNote: a\n":                                  nil,
+		"-----\nNote: a\n":                                           nil,
+		"A post starts with:\n```yaml\n---\ntitle: a\n---\n```":      nil,
+		"```markdown\n---\nname: a\n---\n```":                        ErrLate,
 		"---\nProse.":                                                nil,
 	} {
 		if fields, _ := Parse(text); !errors.Is(fields.Fault, want) {

@@ -23,7 +23,10 @@ func FindMisnamed(dir string, names ...string) (found []Misnamed) {
 	defer folder.Close()
 	entries, _ := folder.Readdirnames(maxListed) // What cannot be listed gets no advice.
 	for _, name := range names {
-		i := slices.IndexFunc(entries, func(entry string) bool { return strings.EqualFold(strings.TrimSuffix(entry, ".txt"), name) })
+		isFile := strings.Contains(name, ".") // commands.txt was not meant for a folder.
+		i := slices.IndexFunc(entries, func(entry string) bool {
+			return strings.EqualFold(entry, name) || isFile && strings.EqualFold(entry, name+".txt")
+		})
 		if i < 0 || entries[i] == name {
 			continue
 		}

@@ -35,7 +35,8 @@ func (c *commandRules) add(rule *Rule) {
 		c.byPrefix = map[string][]*commandRule{}
 	}
 	var program wildcard
-	if words := quotedWords(strings.TrimSuffix(rule.specifier, ":*")); len(words) > 0 && hasBlank(words[0]) {
+	// Without a folder in them, the quotes are around a command, as in Bash("npm run *").
+	if words := quotedWords(strings.TrimSuffix(rule.specifier, ":*")); len(words) > 0 && hasBlank(words[0]) && strings.ContainsAny(words[0], `/\`) {
 		program = rule.wildcard(words[0])
 	}
 	for _, spelling := range spellings(rule.specifier) {

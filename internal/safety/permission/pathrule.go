@@ -150,22 +150,21 @@ func (p *pathRules) add(rule *Rule, at Places, disk Disk) {
 		}
 		return
 	}
+	exceptions := []*pathRule{r}
+	for _, plain := range plainReadings(pattern) {
+		exceptions = append(exceptions, newPathRule(rule, plain, true, at, disk))
+	}
 	// An exception binds only its own file's rules: a project cannot lift the user's.
 	for _, earlier := range p.rules {
 		if earlier.Source == rule.Source {
-			earlier.exceptions = append(earlier.exceptions, r)
+			earlier.exceptions = append(earlier.exceptions, exceptions...)
 		}
 	}
 }
 
 // otherReadings returns what else the writer of a rule that restricts may well mean.
 func otherReadings(pattern string) []string {
-	readings := []string{pattern}
-	// Folders have names such as [id] and {{name}}.
-	if strings.ContainsAny(pattern, "[{") && !strings.Contains(pattern, `\`) {
-		brackets := strings.NewReplacer("[", `\[`, "]", `\]`).Replace(pattern)
-		readings = slices.Compact(append(readings, brackets, strings.NewReplacer("{", `\{`, "}", `\}`).Replace(brackets)))
-	}
+	readings := append([]string{pattern}, plainReadings(pattern)...)
 	// "/etc/x" is relative to its source, but could be the real /etc/x.
 	if len(pattern) > 1 && pattern[0] == '/' && !strings.ContainsAny(pattern[1:2], "/*?[{") {
 		for _, reading := range readings {
@@ -173,6 +172,16 @@ func otherReadings(pattern string) []string {
 		}
 	}
 	return readings[1:]
+}
+
+// plainReadings returns the patterns in which brackets, and then braces too, stand
+// for themselves: folders have names such as [id] and {{name}}.
+func plainReadings(pattern string) []string {
+	if !strings.ContainsAny(pattern, "[{") || strings.Contains(pattern, `\`) {
+		return nil
+	}
+	brackets := strings.NewReplacer("[", `\[`, "]", `\]`).Replace(pattern)
+	return slices.Compact([]string{pattern, brackets, strings.NewReplacer("{", `\{`, "}", `\}`).Replace(brackets)})[1:]
 }
 
 // first returns a rule that matches any of the paths, or nil.

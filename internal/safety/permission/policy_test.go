@@ -184,7 +184,11 @@ func TestAProgramWithABlankNeedsARuleThatQuotesIt(t *testing.T) {
 		ask   $ /my tools/x a
 		ask   $ '/my tools/x a'
 		allow $ "/it's  mine/bin/y" a
-		ask   $ "/it's mine/bin/y" a`)
+		ask   $ "/it's mine/bin/y" a
+		# allow Bash("npm run *"); allow Bash('go test':*)
+		allow $ npm run build
+		allow $ go test ./...
+		ask   $ 'npm run /../a'`)
 }
 
 func TestADenyCoversNamesThatLookAlike(t *testing.T) {
@@ -194,6 +198,15 @@ func TestADenyCoversNamesThatLookAlike(t *testing.T) {
 		deny  Read({{name}}/key)
 		deny  Read(my files/a)
 		allow Read(app/id/a)`+"\ndeny  Read(cafe\u0301/a)")
+}
+
+func TestARuleMayBeAboutOddCharacters(t *testing.T) {
+	newMachine(t).check(t, `
+		# bypassPermissions; deny Read('90s/**); deny Bash(*“*); deny Read(app/[id]/**); deny Read(!app/[id]/page)
+		deny  Read('90s/a)
+		deny  $ echo “a”
+		deny  Read(app/[id]/a)
+		allow Read(app/[id]/page)`)
 }
 
 func TestDangerousPatternsNeedARuleThatNamesThem(t *testing.T) {

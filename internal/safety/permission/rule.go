@@ -88,15 +88,20 @@ func (r *Rule) checkPasted() error {
 			return fmt.Errorf("it holds %U, which is invisible or damaged: type the rule again, and save it as UTF-8", c)
 		}
 	}
-	switch first, _ := utf8.DecodeRuneInString(r.specifier); {
-	case isPathTool(r.tool) && strings.ContainsRune(`"'“‘`, first):
+	switch first, size := utf8.DecodeRuneInString(r.specifier); {
+	case isPathTool(r.tool) && strings.ContainsRune(`"'“‘`, first) && strings.ContainsAny(r.specifier[size:], `"'”’`):
 		return errors.New("its path is in quotes: leave them out, even if it has spaces")
-	case effect.IsShellTool(r.tool) && strings.ContainsAny(r.specifier, "“”‘"):
+	case effect.IsShellTool(r.tool) && slices.ContainsFunc(strings.Split(r.specifier, "*"), hasCurlyQuotes):
 		return errors.New("it has curly quotes: write straight ones")
 	case effect.IsShellTool(r.tool) && slices.ContainsFunc(strings.Fields(r.specifier), startsWithLongDash):
 		return errors.New("it has a long dash in front of an option: write - or --")
 	}
 	return nil
+}
+
+// hasCurlyQuotes spares one that stands alone between stars, since that is what the rule is about.
+func hasCurlyQuotes(piece string) bool {
+	return strings.ContainsAny(piece, "“”‘") && utf8.RuneCountInString(piece) > 1
 }
 
 func startsWithLongDash(word string) bool {
