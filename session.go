@@ -85,7 +85,8 @@ type Session struct {
 	files     *file.Tools
 	shell     *shell.Shell
 	tasks     *tasks.Store
-	// classifier is made anew from its config whenever the conversation is replaced.
+	// classifier is made anew from its config whenever the conversation is replaced. A subagent has
+	// its caller's. A session that only lends its tools has none, and nor has the agent of its hook.
 	classifier       *classifier.Classifier
 	classifierConfig classifier.Config
 	// unrecorded stands in for the transcript, for Recall, if there is none.

@@ -104,7 +104,7 @@ func (s *Session) emitter(events chan<- Event) (emit func(Event), stop func()) {
 		if stopped {
 			return
 		}
-		if shared {
+		if shared && s.classifier != nil {
 			s.classifier.Observe(e)
 		}
 		if s.unrecorded != nil {

@@ -164,6 +164,31 @@ func TestMCPServeGuardsItsToolsWithoutAModel(t *testing.T) {
 	}
 }
 
+func TestMCPServeRunsHooksThatAskAModel(t *testing.T) {
+	for _, kind := range []string{"prompt", "agent"} {
+		t.Run(kind, func(t *testing.T) {
+			w := newWorld(t)
+			w.write("a.txt", "needle")
+			w.settings(`{"hooks": {"PreToolUse": [{"matcher": "Bash", "hooks": [{"type": "` + kind + `", "prompt": "Judge it."}]}]}}`)
+			replies := script{{scripted.Say(`{"ok": false, "reason": "NOT THAT"}`)}}
+			if kind == "agent" {
+				replies = append(script{{read(w.path("a.txt"))}}, replies...)
+			}
+			r := w.prepare(replies, "mcp", "serve", "--allowedTools", "Bash")
+			r.cmd.Stdout = nil
+			session, err := sdk.NewClient(&sdk.Implementation{Name: "test"}, nil).Connect(t.Context(), &sdk.CommandTransport{Command: r.cmd}, nil)
+			if err != nil {
+				t.Fatal(err, &r.stderr)
+			}
+			result, err := session.CallTool(t.Context(), &sdk.CallToolParams{Name: "Bash", Arguments: object{"command": "touch made"}})
+			closeErr := session.Close()
+			if text, _ := json.Marshal(result); err != nil || closeErr != nil || !strings.Contains(string(text), "NOT THAT") || w.exists("made") {
+				t.Errorf("got %s and %v, and on closing %v; stderr: %.1000s", text, err, closeErr, &r.stderr)
+			}
+		})
+	}
+}
+
 func TestMCPLoginIsRememberedAndHiddenFromTheModel(t *testing.T) {
 	w := newWorld(t)
 	server := sdk.NewServer(&sdk.Implementation{Name: "guarded"}, nil)
