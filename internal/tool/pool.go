@@ -92,7 +92,7 @@ func nameSome(names []string) string {
 }
 
 // Specs lists the tools that the model is told about: those that are not
-// deferred, and then those that have been loaded. The caller must not change them.
+// deferred, and then those that have been loaded. Unless one has, the list is shared, and must not be changed.
 func (p *Pool) Specs(loaded ...string) []message.ToolSpec {
 	specs := p.listed()
 	for _, name := range loaded {

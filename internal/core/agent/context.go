@@ -22,7 +22,10 @@ func (t *turn) request(history []*message.Message) *provider.Request {
 		kept := message.KeptTools(history)
 		for i, spec := range tools {
 			// The provider shows a deferred tool only at its reference, and a kept one has none.
-			tools[i].Loaded = spec.Loaded && !slices.Contains(kept, spec.Name)
+			// Only a list with loaded tools is this request's own to change.
+			if spec.Loaded && slices.Contains(kept, spec.Name) {
+				tools[i].Loaded = false
+			}
 			target.References = append(target.References, spec.Name)
 		}
 	}
