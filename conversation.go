@@ -93,9 +93,6 @@ func (s *Session) recordWorktree() {
 	}
 }
 
-// ErrNoSession is what [Open] wraps if no session matches [Options.Resume].
-var ErrNoSession = setup.ErrNoSession
-
 // openingPrefix returns what every request starts with. A resumed session keeps its
 // own, unless the caller asks for another system prompt.
 func (s *Session) openingPrefix(env prompt.Environment) *transcript.Prefix {
@@ -154,7 +151,7 @@ func (s *Session) adopt(conversation *transcript.Conversation) {
 	s.toldMode, s.reminders = permission.Mode(conversation.Mode), s.briefing.Opening(conversation.Messages)
 	s.reminders = slices.Concat(s.missingEnvironment(conversation.Messages), s.reminders, s.setup.Reminders(), s.place.Reminders())
 	s.remind(s.skills.Adopt(conversation.Messages)...)
-	s.skills.Style.Untell()
+	s.skills.Style.TellAgain()
 	s.gate.EndLoans()
 	if s.servers.Hub.IsEmpty() { // No request will be checked for news of servers, but the history may tell of some.
 		s.remind(s.servers.Offer.Announce(conversation.Messages)...)

@@ -13,15 +13,6 @@ import (
 // told. The system prompt is frozen, so whatever changes is appended here.
 type inbox Session
 
-func injected(block Block) UserMessage { return UserMessage{Blocks: []Block{block}, Injected: true} }
-
-func (s *Session) planInstructions() string {
-	if !s.isLead() {
-		return subagent.Planning
-	}
-	return plan.Instructions(s.gate.Policy().PlanFile, s.gate.HasUser || s.options.PermissionTool != "")
-}
-
 // Drain is called by the running turn, before each request.
 func (in *inbox) Drain() []Event {
 	s := (*Session)(in)
@@ -82,4 +73,13 @@ func (s *Session) modeChange() []Block {
 		return []Block{message.Reminder("Plan mode is off: you may make changes.")}
 	}
 	return nil
+}
+
+func injected(block Block) UserMessage { return UserMessage{Blocks: []Block{block}, Injected: true} }
+
+func (s *Session) planInstructions() string {
+	if !s.isLead() {
+		return subagent.Planning
+	}
+	return plan.Instructions(s.gate.Policy().PlanFile, s.gate.HasUser || s.options.PermissionTool != "")
 }

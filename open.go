@@ -18,6 +18,9 @@ import (
 	"github.com/rein/rein/internal/setup"
 )
 
+// ErrNoSession is what [Open] wraps if no session matches [Options.Resume].
+var ErrNoSession = setup.ErrNoSession
+
 // Open starts a session. It sends nothing to the model, and ctx bounds only
 // the opening. SessionStart hooks run on after it, and the first turn waits for
 // them. The caller must close the session.

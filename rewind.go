@@ -49,7 +49,9 @@ type RewindFile = rewind.File
 // [Session.Rewind], it waits for a running turn, so it must not be called while
 // ranging over one.
 func (s *Session) Prompts() (prompts []Prompt, err error) {
-	err = s.withLog(func(log *transcript.Log) error {
+	s.turn.Lock()
+	defer s.turn.Unlock()
+	err = s.readLog(func(log *transcript.Log) error {
 		prompts = log.Prompts()
 		return nil
 	})
@@ -115,10 +117,4 @@ func (s *Session) reread() error {
 	s.agent.Shaper.PrefixChanged("the conversation was taken back")
 	s.publish()
 	return nil
-}
-
-func (s *Session) withLog(use func(*transcript.Log) error) error {
-	s.turn.Lock()
-	defer s.turn.Unlock()
-	return s.readLog(use)
 }

@@ -58,15 +58,15 @@ func (s *Session) Added(ctx context.Context, emit func(event.Event), prompt stri
 	if name == "" {
 		return nil
 	}
-	extra, found := s.findAdded(name)
+	extension, found := s.findAdded(name)
 	if !found && !strings.Contains(name, "/") {
 		s.Skills.Reload()
-		extra, found = s.findAdded(name)
+		extension, found = s.findAdded(name)
 	}
 	if !found {
 		return nil
 	}
-	return &Call{Session: s, ctx: ctx, emit: emit, name: name, arguments: arguments, extra: extra}
+	return &Call{Session: s, ctx: ctx, emit: emit, name: name, arguments: arguments, extension: extension}
 }
 
 // An Expansion is what an added command comes to.
@@ -81,8 +81,8 @@ type Expansion struct {
 // Expand carries out the added command that a prompt is. Unless a hook objects, say must first put
 // the command itself into the conversation, so that a rewind to it covers what inline commands change.
 func (c *Call) Expand(prompt string, say func(command message.Block)) (e Expansion) {
-	asked := hook.Expansion{Prompt: prompt, Name: c.extra.Name, Arguments: c.arguments, Source: "mcp", FromMCP: true}
-	if one := c.extra.skill; one != nil {
+	asked := hook.Expansion{Prompt: prompt, Name: c.extension.Name, Arguments: c.arguments, Source: "mcp", FromMCP: true}
+	if one := c.extension.skill; one != nil {
 		asked.Source, asked.FromMCP = one.Scope, false
 	}
 	err := c.Hooks.AdmitExpansion(c.ctx, asked)
@@ -104,11 +104,11 @@ func (c *Call) Expand(prompt string, say func(command message.Block)) (e Expansi
 }
 
 func (c *Call) expand() (e Expansion, err error) {
-	if c.extra.skill == nil {
-		e.Blocks, err = c.extra.get(c.ctx, c.arguments)
+	if c.extension.skill == nil {
+		e.Blocks, err = c.extension.get(c.ctx, c.arguments)
 		return e, err
 	}
-	opened, err := c.extra.skill.Open()
+	opened, err := c.extension.skill.Open()
 	if err != nil {
 		return e, err
 	} else if c.Skills.Forks(opened) {

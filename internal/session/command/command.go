@@ -149,9 +149,9 @@ type Call struct {
 	ctx             context.Context
 	emit            func(event.Event)
 	name, arguments string
-	// chosen is the command, if it is one of rein's own, and otherwise extra is.
-	chosen command
-	extra  added
+	// own is the command if it is one of rein's, and extension if a skill or a server has added it.
+	own       command
+	extension added
 	// usage counts the tokens of any request that it made.
 	usage message.Usage
 	// refusal is why there is no prompt to send.
@@ -161,29 +161,29 @@ type Call struct {
 // Own returns the call of a prompt that is one of rein's own commands, or nil.
 func (s *Session) Own(ctx context.Context, emit func(event.Event), prompt string) *Call {
 	name, arguments := s.Parse(prompt)
-	chosen, found := find(name)
+	own, found := find(name)
 	if !found {
 		return nil
 	}
-	return &Call{Session: s, ctx: ctx, emit: emit, name: name, arguments: arguments, chosen: chosen}
+	return &Call{Session: s, ctx: ctx, emit: emit, name: name, arguments: arguments, own: own}
 }
 
 // Prompt returns what to send the model for the command. If that is "", [Call.Run] answers instead.
 func (c *Call) Prompt() string {
-	if c.chosen.prompt == nil {
+	if c.own.prompt == nil {
 		return ""
 	}
-	return c.chosen.prompt(c)
+	return c.own.prompt(c)
 }
 
 // NeedsTools reports whether Run makes or shows a request.
-func (c *Call) NeedsTools() bool { return c.chosen.needsTools }
+func (c *Call) NeedsTools() bool { return c.own.needsTools }
 
 // Run carries the command out, without the loop, and returns the end of its turn.
 func (c *Call) Run() event.TurnEnded {
 	c.Gate.Refresh(c.ctx, c.emit) // What a command shows must not be older than the files.
-	run, began := c.chosen.run, time.Now()
-	if c.chosen.instead != "" {
+	run, began := c.own.run, time.Now()
+	if c.own.instead != "" {
 		run = (*Call).decline
 	}
 	text, err := run(c)
@@ -196,7 +196,7 @@ func (c *Call) Run() event.TurnEnded {
 }
 
 func (c *Call) decline() (string, error) {
-	return fmt.Sprintf("/%s is not available here: %s.", c.name, c.chosen.instead), nil
+	return fmt.Sprintf("/%s is not available here: %s.", c.name, c.own.instead), nil
 }
 
 // needsUser guards the forms that change settings or files. Where nobody

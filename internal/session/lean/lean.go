@@ -13,8 +13,8 @@ import (
 	"github.com/rein/rein/internal/tool"
 )
 
-// leanWindow is the size in tokens up to which a window is small.
-const leanWindow = 32 << 10
+// smallWindow is the size in tokens up to which a window is small.
+const smallWindow = 32 << 10
 
 // wantsHelp reports whether a model gets a kind of small-model help, given whether it usually would.
 func wantsHelp(given *settings.Settings, usually bool) bool {
@@ -31,7 +31,7 @@ func Repairs(given *settings.Settings, model *provider.Model) bool {
 
 // Suits reports whether a conversation with a model is to have the short prompt and few tools.
 func Suits(given *settings.Settings, model *provider.Model) bool {
-	return wantsHelp(given, 0 < model.Window && model.Window <= leanWindow)
+	return wantsHelp(given, 0 < model.Window && model.Window <= smallWindow)
 }
 
 // Tools describes the everyday tools briefly, and defers the others of rein's own.

@@ -118,6 +118,3 @@ func (s *Source) Reasoning(askedEffort string, askedTokens *int) (r provider.Rea
 	r.ThinkingBudget = max(tokens, 0)
 	return r, err
 }
-
-// Unasked is the name of the model of a session that only lends its tools.
-const Unasked = "none"

@@ -19,6 +19,9 @@ import (
 // CustomKeySource marks a model that the program itself supplies.
 const CustomKeySource = "Options.CustomModel"
 
+// Unasked is the name of the model of a session that only lends its tools.
+const Unasked = "none"
+
 // A Host is what a [Source] needs of the user's own session. Any goroutine may call its functions.
 type Host struct {
 	Setup func() *setup.Setup

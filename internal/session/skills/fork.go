@@ -22,12 +22,12 @@ func (k *Kit) Delegate(ctx context.Context, opened *skill.Opened, arguments stri
 	} else if why := k.host.Role.WhyDenied(found.Name); why != "" {
 		return subagent.Report{}, fmt.Errorf("it needs the agent %s, and %s", found.Name, why)
 	}
-	ready, err := k.prepareSkill(ctx, opened, arguments)
+	ready, err := k.prepare(ctx, opened, arguments)
 	if err != nil {
 		return subagent.Report{}, err
 	}
 	definition := *found
-	if err := k.checkSkillModel(opened); err != nil {
+	if err := k.checkModel(opened); err != nil {
 		k.noticef(opened, "keeps its agent's model: %v", err)
 	} else if opened.Model != "" {
 		definition.Model = opened.Model

@@ -39,12 +39,12 @@ func (k *Kit) noticef(opened *skill.Opened, format string, args ...any) {
 // Launch puts a skill in force, for the user or for the model, and returns its
 // text and the prose in which mentions count. After an error, nothing of it is in force.
 func (k *Kit) Launch(ctx context.Context, opened *skill.Opened, arguments string) (_ message.Block, prose string, _ error) {
-	ready, err := k.prepareSkill(ctx, opened, arguments)
+	ready, err := k.prepare(ctx, opened, arguments)
 	if err != nil {
 		return message.Block{}, "", err
 	}
 	var model *provider.Model
-	if err = k.checkSkillModel(opened); err == nil && opened.Model != "" {
+	if err = k.checkModel(opened); err == nil && opened.Model != "" {
 		model, err = k.host.Models.Connect(ctx, setup.Beside(k.host.Agent.Models[0].Name, opened.Model))
 	}
 	if err != nil {
@@ -56,8 +56,8 @@ func (k *Kit) Launch(ctx context.Context, opened *skill.Opened, arguments string
 	return k.Used(opened.Skill, ready.text), ready.prose, nil
 }
 
-// prepareSkill renders a skill, which runs its inline commands.
-func (k *Kit) prepareSkill(ctx context.Context, opened *skill.Opened, arguments string) (_ *Ready, err error) {
+// prepare renders a skill, which runs its inline commands.
+func (k *Kit) prepare(ctx context.Context, opened *skill.Opened, arguments string) (_ *Ready, err error) {
 	r := &Ready{Opened: opened, effort: opened.Effort}
 	if r.effort != "" && !slices.Contains(provider.Efforts(), r.effort) {
 		k.noticef(r.Opened, "keeps the session's effort: %.40q is not one of %s", r.effort, strings.Join(provider.Efforts(), ", "))
@@ -90,9 +90,9 @@ func (k *Kit) enforce(r *Ready) {
 	k.host.Gate.Lend(r.loan)
 }
 
-// checkSkillModel returns why the model that a skill names cannot be used. One that was
+// checkModel returns why the model that a skill names cannot be used. One that was
 // written for Claude must not send the conversation to a provider that the user did not choose.
-func (k *Kit) checkSkillModel(opened *skill.Opened) error {
+func (k *Kit) checkModel(opened *skill.Opened) error {
 	switch name, hasProvider := opened.Model, strings.Contains(opened.Model, "/"); {
 	case name == "":
 	case strings.ContainsAny(name, " \t\n"):

@@ -69,7 +69,7 @@ func Open(host Host, caller *Kit) (*Kit, error) {
 	k := &Kit{host: host}
 	k.Style.host = &k.host
 	config := skill.Config{
-		Sources: k.skillSources,
+		Sources: k.sources,
 		Root:    loaded.Root,
 		Denies: func(one *skill.Skill) bool {
 			return !host.Agent.Tools.Has(skill.ToolName) || host.IsLean() && one.Scope == skill.Bundled || !k.selects(one.Name) || host.Gate.Policy().DeniesSkill(one.Names())
@@ -105,7 +105,7 @@ func (k *Kit) selects(skill string) bool {
 	return k.host.Only == nil || slices.ContainsFunc(k.host.Only, func(name string) bool { return strings.HasSuffix(":"+skill, ":"+name) })
 }
 
-func (k *Kit) skillSources() ([]skill.Source, map[string]string) {
+func (k *Kit) sources() ([]skill.Source, map[string]string) {
 	if k.host.Off {
 		return nil, nil
 	}

@@ -65,5 +65,5 @@ func (s *Style) Set(style skill.Style) {
 // Reread takes the chosen style from its file again.
 func (s *Style) Reread() { s.choose(s.asked) }
 
-// Untell is for a conversation that may not have heard of the style.
-func (s *Style) Untell() { s.told = false }
+// TellAgain has [Style.Change] look at the conversation anew, which may not have heard of the style.
+func (s *Style) TellAgain() { s.told = false }

@@ -46,8 +46,8 @@ type Host struct {
 type Clock struct {
 	// Scheduler is the lead's, in a subagent too.
 	*scheduler.Scheduler
-	host     Host
-	isAgents bool
+	host       Host
+	ofSubagent bool
 	// unattended is true during such a turn, and of a subagent that one has started.
 	unattended atomic.Bool
 	// hasAsked is true once there is a conversation.
@@ -99,7 +99,7 @@ func Open(session Host) (*Clock, error) {
 
 // ForAgent returns the clock of a subagent that starts now. It needs no closing.
 func (c *Clock) ForAgent() *Clock {
-	own := &Clock{Scheduler: c.Scheduler, host: c.host, isAgents: true}
+	own := &Clock{Scheduler: c.Scheduler, host: c.host, ofSubagent: true}
 	own.unattended.Store(c.unattended.Load())
 	return own
 }
@@ -116,7 +116,7 @@ func (c *Clock) Close() error {
 // WhyOff returns why the session does no unattended work.
 func (c *Clock) WhyOff() error {
 	switch {
-	case c.isAgents || c.host.IsTeammate:
+	case c.ofSubagent || c.host.IsTeammate:
 		return errors.New("a teammate takes its work from its team")
 	case c.host.Setup().Env.IsSet("CLAUDE_CODE_DISABLE_CRON"):
 		return errors.New("CLAUDE_CODE_DISABLE_CRON turns off scheduled work")
@@ -174,7 +174,7 @@ func (c *Clock) awaitsWork() bool {
 
 // Permit is asked before each request.
 func (c *Clock) Permit() error {
-	if !c.isAgents {
+	if !c.ofSubagent {
 		c.Asking()
 		c.hasAsked.Store(true)
 	}
