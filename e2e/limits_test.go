@@ -26,9 +26,9 @@ func TestAnInputPastItsLimitIsRefusedWithTheCause(t *testing.T) {
 	}
 	holding := func(text string) func(*world, string) { return func(w *world, path string) { w.write(path, text) } }
 	fifo, loop, device := inPlace("mkfifo $f"), inPlace("ln -s $f $f"), inPlace("ln -s /dev/zero $f")
-	aliases := "---\ndescription: d\na0: &a0 x\n"
+	aliases := []byte("---\ndescription: d\na0: &a0 x\n")
 	for i := range 30 {
-		aliases += fmt.Sprintf("a%d: &a%[1]d [*a%d, *a%[2]d, *a%[2]d]\n", i+1, i)
+		aliases = fmt.Appendf(aliases, "a%d: &a%[1]d [*a%d, *a%[2]d, *a%[2]d]\n", i+1, i)
 	}
 	const skill = ".claude/skills/a/SKILL.md"
 	for _, c := range []struct {
@@ -46,7 +46,7 @@ func TestAnInputPastItsLimitIsRefusedWithTheCause(t *testing.T) {
 		{"CLAUDE.md", loop, "", "leads nowhere"},
 		{skill, huge, "", "larger than 1 MiB"},
 		{skill, holding("---\na: " + strings.Repeat("x", 1<<17) + "\n---\n"), "", "longer than 64 KiB"},
-		{skill, holding(aliases + "hooks: {Stop: *a30}\n---\nA"), "-p /a", "excessive aliasing"},
+		{skill, holding(string(aliases) + "hooks: {Stop: *a30}\n---\nA"), "-p /a", "excessive aliasing"},
 		{skill, holding(strings.Repeat("!`true` ", 101)), "-p /a", "more than 100 inline commands"},
 		{".claude/commands/1/2/3/4/5/6/7/8/9/a.md", holding("A"), "", "more than 8 folders deep"},
 		{"system.txt", device, "-p Go --system-prompt-file system.txt", "more than 10 MiB"},

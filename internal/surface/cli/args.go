@@ -13,9 +13,10 @@ const variadic = "variadic"
 
 // normalise rewrites Claude Code's grammar into pflag's. A variadic flag is
 // repeated for each of its words, and with -p no word is taken for a subcommand.
-func normalise(root *cobra.Command, args []string) []string {
+// AllPrompt is true if any words that there are belong to the prompt.
+func normalise(root *cobra.Command, args []string) (_ []string, allPrompt bool) {
 	if len(args) > 1 && args[0] == "mcp" && args[1] == "add" {
-		return slices.Concat(args[:2], normaliseMCPAdd(args[2:]))
+		return slices.Concat(args[:2], normaliseMCPAdd(args[2:])), false
 	}
 	var out, flags, words []string
 	var printing bool
@@ -48,14 +49,19 @@ func normalise(root *cobra.Command, args []string) []string {
 				taken = append(taken, arg, args[i])
 			}
 		default:
-			return append(out, arg) // It lacks its value, which pflag will say.
+			return append(out, arg), false // It lacks its value, which pflag will say.
 		}
 		out, flags = append(out, taken...), append(flags, taken...)
 	}
 	if printing {
-		return slices.Concat(flags, []string{"--"}, words)
+		return slices.Concat(flags, []string{"--"}, words), true
 	}
-	return append([]string{}, out...) // Given nil, cobra would read os.Args.
+	return append([]string{}, out...), len(words) == 0 // Given nil, cobra would read os.Args.
+}
+
+// mayAskForHelp is true of --help, and of -h alone or among other letters.
+func mayAskForHelp(arg string) bool {
+	return strings.HasPrefix(arg, "--help") || isFlag(arg) && arg[1] != '-' && strings.Contains(arg, "h")
 }
 
 // isFlag reports whether an argument is a flag. One with a space before any

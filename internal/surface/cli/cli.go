@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"slices"
 	"strings"
 	"syscall"
 
@@ -28,13 +29,7 @@ func Main(args []string) int {
 	postponeCollection()
 	ctx, stop := onSignal()
 	defer stop()
-	root := NewCommand()
-	if len(args) > 0 && strings.HasPrefix(args[0], cobra.ShellCompRequestCmd) { // A shell asks what may follow.
-		addCompletions(root)
-		root.SetArgs(args)
-	} else {
-		root.SetArgs(normalise(root, args))
-	}
+	root := commandFor(args)
 	err := root.ExecuteContext(ctx)
 
 	if received, ok := errors.AsType[signalError](context.Cause(ctx)); ok {
@@ -56,8 +51,32 @@ func Main(args []string) int {
 	return 1
 }
 
+// commandFor returns the command rein with its arguments set. It has no subcommands
+// if the arguments plainly start a session, since to build them would delay that.
+func commandFor(args []string) *cobra.Command {
+	root, run := newRoot()
+	if len(args) > 0 && strings.HasPrefix(args[0], cobra.ShellCompRequestCmd) { // A shell asks what may follow.
+		addSubcommands(root, run)
+		addCompletions(root)
+		root.SetArgs(args)
+		return root
+	}
+	normal, allPrompt := normalise(root, args)
+	if !allPrompt || slices.ContainsFunc(args, mayAskForHelp) {
+		addSubcommands(root, run)
+	}
+	root.SetArgs(normal)
+	return root
+}
+
 // NewCommand returns the command rein, with all its subcommands.
 func NewCommand() *cobra.Command {
+	root, run := newRoot()
+	addSubcommands(root, run)
+	return root
+}
+
+func newRoot() (*cobra.Command, *runFlags) {
 	run := &runFlags{}
 	root := &cobra.Command{
 		Use: "rein [flags] [prompt]",
@@ -75,10 +94,6 @@ printing the rule to add.`,
 		RunE:          run.run,
 	}
 	run.define(root)
-	root.AddCommand(newDemoCommand(), newEvalCommand(), newSessionsCommand(), newRewindCommand(), newTeamCommand(),
-		newConfigCommand(), newPermissionsCommand(), newTrustCommand(), newAuthCommand(), newModelsCommand(),
-		newACPCommand(root, run), newServeCommand(root, run), newMCPCommand(), newPluginCommand(),
-		newAutoModeCommand(), newDoctorCommand(), newWorkerCommand())
 	root.SetFlagErrorFunc(func(_ *cobra.Command, err error) error {
 		if name, ok := strings.CutPrefix(err.Error(), "unknown flag: "); ok {
 			err = fmt.Errorf("unknown option '%s'", name)
@@ -89,8 +104,15 @@ printing the rule to add.`,
 		return usageError{err}
 	})
 	root.SetHelpFunc(printHelp)
+	return root, run
+}
+
+func addSubcommands(root *cobra.Command, run *runFlags) {
+	root.AddCommand(newDemoCommand(), newEvalCommand(), newSessionsCommand(), newRewindCommand(), newTeamCommand(),
+		newConfigCommand(), newPermissionsCommand(), newTrustCommand(), newAuthCommand(), newModelsCommand(),
+		newACPCommand(root, run), newServeCommand(root, run), newMCPCommand(), newPluginCommand(),
+		newAutoModeCommand(), newDoctorCommand(), newWorkerCommand())
 	showUsageOnBadArguments(root)
-	return root
 }
 
 // showUsageOnBadArguments replaces cobra's "requires at least 1 arg(s)" by what the command takes.

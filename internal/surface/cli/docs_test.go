@@ -144,7 +144,8 @@ func commandLineFaults(script string) (faults []error) {
 func checkCommandLine(args []string) error {
 	root := NewCommand()
 	root.InitDefaultCompletionCmd()
-	cmd, rest, err := root.Find(normalise(root, args))
+	args, _ = normalise(root, args)
+	cmd, rest, err := root.Find(args)
 	if err != nil {
 		return err
 	}

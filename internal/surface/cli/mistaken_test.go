@@ -12,7 +12,8 @@ func TestALoneWordThatWasMeantAsASubcommandIsRefused(t *testing.T) {
 		"-p update": "<nil>", "-- update": "<nil>", "update the docs": "<nil>", "-c continue": "<nil>", "test": "<nil>", "hello": "<nil>",
 	} {
 		root := NewCommand()
-		if err := root.ParseFlags(normalise(root, strings.Fields(line))); err != nil {
+		args, _ := normalise(root, strings.Fields(line))
+		if err := root.ParseFlags(args); err != nil {
 			t.Fatal(err)
 		}
 		if got := fmt.Sprint(checkLoneWord(root, root.Flags().Args())); !strings.Contains(got, want) {
