@@ -26,7 +26,7 @@ type usageError struct{ error }
 
 // Main runs the command line, and returns the exit code.
 func Main(args []string) int {
-	postponeCollection()
+	tuneCollector()
 	ctx, stop := onSignal()
 	defer stop()
 	root := commandFor(args)
