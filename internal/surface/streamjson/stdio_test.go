@@ -3,26 +3,30 @@ package streamjson
 import (
 	"bytes"
 	"fmt"
+	"io"
 	"slices"
 	"strings"
 	"testing"
 	"testing/iotest"
+
+	"github.com/rein/rein/internal/textfile"
 )
 
-// The reader must agree with a plain split, however the input arrives.
+// The reader must agree with a plain split of the decoded text, however the input arrives.
 func FuzzReadLines(f *testing.F) {
 	f.Add("\uFEFF{}\r\n\n last", uint16(6))
+	f.Add("\uFEFF{}", uint16(4))
+	f.Add("\xff\xfe{\x00}\x00\n\x00", uint16(2))
 	f.Add("1234\n12345\n1", uint16(4))
 	f.Add(strings.Repeat("x", 65535)+"\ny", uint16(65535))
 	f.Fuzz(func(t *testing.T, input string, limit uint16) {
 		var want, got []string
 		var wantErr string
-		for i, line := range strings.Split(input, "\n") {
+		text, _ := io.ReadAll(textfile.NewReader(strings.NewReader(input))) // Neither reader can fail.
+		for i, line := range strings.Split(string(text), "\n") {
 			if len(line) > int(limit) {
 				wantErr = fmt.Sprintf("line %d of the input: it is longer", i+1)
 				break
-			} else if i == 0 {
-				line = strings.TrimPrefix(line, "\uFEFF")
 			}
 			if line = strings.TrimSpace(line); line != "" {
 				want = append(want, line)
