@@ -135,7 +135,7 @@ func allOf(fields Fields) map[string]field {
 }
 
 func FuzzSimpleFieldsAgreeWithYAML(f *testing.F) {
-	for _, seed := range []string{"a: One, [two]\nb: \"x: y\"\nc:\n  d: e", "a: null\nb: 'x'\n\"c\": d", "a: x\n  y\n# no\nb: é #1", "a: \"x\nb: y\""} {
+	for _, seed := range []string{"a: One, [two]\nb: \"x: y\"\nc:\n  d: e", "a: null\nb: 'x'\n\"c\": d", "a: x\n  y\n# no\nb: é #1", "a: \"x\nb: y\"", "a  ::"} {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, text string) {

@@ -23,8 +23,9 @@ func simpleFields(header string, entries []entry) []simpleField {
 	}
 	keyed := false
 	for line := range strings.Lines(header) {
-		key, _, isKey := cutKey(line)
-		isKey = isKey && strings.TrimSpace(line[len(key)+1:min(len(key)+2, len(line))]) == ""
+		_, _, isKey := cutKey(line)
+		_, afterColon, _ := strings.Cut(line, ":")
+		isKey = isKey && strings.TrimSpace(afterColon[:min(1, len(afterColon))]) == ""
 		if keyed = keyed || isKey; !isKey && line != "\n" && (!keyed || line[0] != ' ') {
 			return nil
 		}
