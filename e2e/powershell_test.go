@@ -87,9 +87,10 @@ func TestPowerShellIsBehindTheGate(t *testing.T) {
 
 func TestPowerShellJobsAndTimeouts(t *testing.T) {
 	w := newPowerShellWorld(t)
-	job := powerShell("'done' > job.txt", "run_in_background", true, "timeout", 60_000)
+	// The job outlasts the turn, so that its end always takes a request of its own.
+	job := powerShell("'done' > job.txt; while (!(Test-Path seen)) { Start-Sleep -Milliseconds 50 }; Start-Sleep 3", "run_in_background", true, "timeout", 60_000)
 	slow := powerShell("Start-Sleep 600", "timeout", 200)
-	waits := bash("until [ -s job.txt ]; do sleep 0.05; done")
+	waits := bash("until [ -s job.txt ]; do sleep 0.05; done; touch seen")
 	r := w.run(append(steps(job, slow, waits), reply{scripted.Say("Seen.")}), "--dangerously-skip-permissions").ok()
 	r.succeeded(job, "running in background")
 	r.failed(slow, "timed out")

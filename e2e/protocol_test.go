@@ -186,7 +186,9 @@ func TestProtocolStopsATask(t *testing.T) {
 	h := w.host(append(steps(bash(sleeper)), sayings("Fine.")...), "--allowedTools", "Bash")
 	h.prompt("Go")
 	mustBeGone := w.awaitSleeper()
-	h.is(h.request("background_tasks"), "backgrounded", "true")
+	var moved gjson.Result // The command may show itself just before rein lists it as running.
+	eventually(t.Context(), func() bool { moved = h.request("background_tasks"); return moved.Get("backgrounded").Bool() })
+	h.is(moved, "backgrounded", "true")
 	id := h.expect("task_started").Get("task_id").Str
 	h.expect("result")
 	h.request("stop_task", "task_id", id)
