@@ -53,12 +53,16 @@ func command(text, dir string, env environ.Env) (*exec.Cmd, error) {
 	} else {
 		script, cmd.Stdin = fromStdin+script, strings.NewReader(text+".")
 	}
-	if isBash { // Without --norc, bash reads ~/.bashrc when it thinks that sshd started it.
-		cmd.Args = []string{path, "--norc", "-c", script, "bash"}
-	} else {
-		cmd.Args = []string{path, "-c", script, "sh"}
-	}
+	cmd.Args = shellArgs(path, isBash, script)
 	return cmd, nil
+}
+
+// shellArgs returns the command line on which a shell runs a script.
+func shellArgs(path string, isBash bool, script string) []string {
+	if isBash { // Without --norc, bash reads ~/.bashrc when it thinks that sshd started it.
+		return []string{path, "--norc", "-c", "--", script, "bash"}
+	}
+	return []string{path, "-c", "--", script, "sh"}
 }
 
 // reporting returns the script that evaluates the command and reports the last

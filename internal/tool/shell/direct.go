@@ -19,11 +19,7 @@ func directCommand(text, dir string, env environ.Env) (*exec.Cmd, error) {
 	if err != nil {
 		return nil, err
 	}
-	args := []string{path, "-c", "--", text, "sh"}
-	if isBash {
-		args = []string{path, "--norc", "-c", "--", text, "bash"}
-	}
-	return &exec.Cmd{Path: path, Args: args, Dir: dir, Env: childEnv(env, dir)}, nil
+	return &exec.Cmd{Path: path, Args: shellArgs(path, isBash, text), Dir: dir, Env: childEnv(env, dir)}, nil
 }
 
 // canBeDirect reports whether a text that only reads may be the shell's argument. One that
