@@ -43,7 +43,7 @@ func fixSeed() {
 	}
 }
 
-func TestARepairerGivesWhatAFreshRepairDoes(t *testing.T) {
+func TestARepairerGivesWhatAFreshOneDoes(t *testing.T) {
 	fixSeed()
 	rapid.Check(t, func(t *rapid.T) {
 		var repairer Repairer
@@ -64,7 +64,7 @@ func TestARepairerGivesWhatAFreshRepairDoes(t *testing.T) {
 				history = append(history, drawMessage(t))
 			}
 			repaired := repairer.Repair(history, target)
-			if got, want := encode(repaired), encode(Repair(history, target)); got != want {
+			if got, want := encode(repaired), encode(new(Repairer).Repair(history, target)); got != want {
 				t.Fatalf("got\n%s\nwant\n%s", got, want)
 			}
 			if encode(earlier) != sent {
@@ -82,7 +82,8 @@ func TestAnyHistoryIsRepaired(t *testing.T) {
 		target := Target{Model: "own", NoImages: rapid.Bool().Draw(t, "noImages"), NoDocuments: rapid.Bool().Draw(t, "noDocuments")}
 		history := append(histories.Draw(t, "history"), user(Text("Go on.")))
 		stored := encode(history)
-		repaired := Repair(history, target)
+		var repairer Repairer
+		repaired := repairer.Repair(history, target)
 		sent := encode(repaired)
 		if fault := scripted.Check([]byte(sent)); fault != "" {
 			t.Fatalf("%s in %s", fault, sent)
@@ -90,10 +91,10 @@ func TestAnyHistoryIsRepaired(t *testing.T) {
 		if encode(history) != stored {
 			t.Fatal("the input was changed")
 		}
-		if again := encode(Repair(repaired, target)); again != sent {
+		if again := encode(new(Repairer).Repair(repaired, target)); again != sent {
 			t.Fatalf("a second repair changed\n%s\nto\n%s", sent, again)
 		}
-		longer := Repair(slices.Concat(history, []*Message{from("own", Text("Yes."))}, histories.Draw(t, "more")), target)
+		longer := repairer.Repair(slices.Concat(history, []*Message{from("own", Text("Yes."))}, histories.Draw(t, "more")), target)
 		if prefix := encode(longer[:len(repaired)]); prefix != sent {
 			t.Fatalf("a longer history changed\n%s\nto\n%s", sent, prefix)
 		}

@@ -27,6 +27,14 @@ type Target struct {
 	References []string
 }
 
+// A Repairer mends a history that grows: it goes on from where the last call
+// ended, if that history is the start of this one. It is safe for concurrent use.
+type Repairer struct {
+	mu   sync.Mutex
+	seen []*Message
+	last repairer
+}
+
 // Repair returns a history that the target accepts, whatever was stored:
 //
 //   - roles alternate, and no message or text is empty;
@@ -37,19 +45,6 @@ type Target struct {
 //
 // The input is not changed. A message that needs no repair is returned as it
 // is, and a longer history repairs to the same start, so caches stay valid.
-func Repair(history []*Message, target Target) []*Message {
-	return new(Repairer).Repair(history, target)
-}
-
-// A Repairer is [Repair] for a history that grows: it goes on from where the last
-// call ended, if that history is the start of this one. It is safe for concurrent use.
-type Repairer struct {
-	mu   sync.Mutex
-	seen []*Message
-	last repairer
-}
-
-// Repair returns what the function of that name would.
 func (c *Repairer) Repair(history []*Message, target Target) []*Message {
 	c.mu.Lock()
 	defer c.mu.Unlock()

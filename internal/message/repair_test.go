@@ -47,7 +47,7 @@ func TestRepair(t *testing.T) {
 			[]*Message{ask, from("own", thought("kept"), ok), ask, from("other", ok), ask}},
 		"an empty reply": {[]*Message{ask, from("own"), ask}, []*Message{user(Text("Go."), Text("Go."))}},
 	} {
-		if got, want := encode(Repair(c.stored, Target{Model: "own"})), encode(c.want); got != want {
+		if got, want := encode(new(Repairer).Repair(c.stored, Target{Model: "own"})), encode(c.want); got != want {
 			t.Errorf("%s:\n got %s\nwant %s", name, got, want)
 		}
 	}
@@ -55,7 +55,7 @@ func TestRepair(t *testing.T) {
 
 func TestASoundHistoryKeepsItsMessagesAndTheirEncodings(t *testing.T) {
 	history := []*Message{user(Text("Go.")), from("own", thought("sig"), call("a")), user(result("a", image("AAAA")))}
-	if !slices.Equal(Repair(history, Target{Model: "own"}), history) {
+	if !slices.Equal(new(Repairer).Repair(history, Target{Model: "own"}), history) {
 		t.Error("a sound message was copied")
 	}
 }
@@ -63,12 +63,13 @@ func TestASoundHistoryKeepsItsMessagesAndTheirEncodings(t *testing.T) {
 func TestMediaIsShedSeldomAndOldestFirst(t *testing.T) {
 	for _, c := range []struct{ size, count, wantSheds int }{{8, 160, 2}, {5 << 20, 8, 2}} {
 		history, data := []*Message{user(Text("Go."))}, strings.Repeat("A", c.size)
+		var repairer Repairer
 		var sheds, lastLeftOut int
 		for i := range c.count {
 			id := fmt.Sprint("c", i)
 			history = append(history, from("own", thought("sig"), call(id)), user(result(id, image(data))))
 			var kept int
-			repaired := Repair(history, Target{Model: "own"})
+			repaired := repairer.Repair(history, Target{Model: "own"})
 			for _, m := range repaired {
 				eachMedia(m.Blocks, func(Block) { kept++ })
 			}

@@ -125,7 +125,7 @@ func TestWindowDetection(t *testing.T) {
 func BenchmarkRequestOf400Messages(b *testing.B) {
 	client, history := NewChat(Config{ID: "m"}), providertest.LongHistory(400)
 	for b.Loop() {
-		if _, err := client.Encode(&provider.Request{Messages: message.Repair(history, message.Target{})}); err != nil {
+		if _, err := client.Encode(&provider.Request{Messages: new(message.Repairer).Repair(history, message.Target{})}); err != nil {
 			b.Fatal(err)
 		}
 	}

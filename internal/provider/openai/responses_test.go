@@ -172,7 +172,7 @@ func TestEveryQuirkHasAName(t *testing.T) {
 func BenchmarkResponsesRequestOf400Messages(b *testing.B) {
 	client, history := NewResponses(Config{ID: "m"}), providertest.LongHistory(400)
 	for b.Loop() {
-		if _, err := client.Encode(&provider.Request{Messages: message.Repair(history, message.Target{})}); err != nil {
+		if _, err := client.Encode(&provider.Request{Messages: new(message.Repairer).Repair(history, message.Target{})}); err != nil {
 			b.Fatal(err)
 		}
 	}

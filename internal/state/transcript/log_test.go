@@ -63,7 +63,7 @@ func openText(t testing.TB, text string) *Log {
 // spell writes a conversation as the model would get it.
 func spell(c *Conversation) string {
 	var messages []string
-	for _, m := range message.Repair(c.Messages, message.Target{Model: "m"}) {
+	for _, m := range new(message.Repairer).Repair(c.Messages, message.Target{Model: "m"}) {
 		var blocks []string
 		for _, b := range m.Blocks {
 			switch b.Kind {
@@ -311,7 +311,7 @@ func FuzzLog(f *testing.F) {
 		defer log.Close()
 		log.Prompts()
 		log.LastRewind()
-		for _, m := range message.Repair(log.Conversation().Messages, message.Target{Model: "m"}) {
+		for _, m := range new(message.Repairer).Repair(log.Conversation().Messages, message.Target{Model: "m"}) {
 			if _, err := message.Marshal(m.Blocks); err != nil {
 				t.Errorf("a message cannot be sent: %v", err)
 			}

@@ -73,7 +73,7 @@ func converse(t *testing.T, newClient func(openai.Config) *openai.Client, thinks
 	for i := range script {
 		request := &provider.Request{System: []string{"Be brief."}, MaxTokens: 100, NoStream: i/2 == 1, Reasoning: provider.Reasoning{Effort: "xhigh", ThinkingOff: i == 1},
 			Tools:    []message.ToolSpec{{Name: "Read", Description: "Reads.", Schema: []byte(`{"type":"object"}`)}},
-			Messages: message.Repair(history, message.Target{Model: "m", UnsignedThinking: true})}
+			Messages: new(message.Repairer).Repair(history, message.Target{Model: "m", UnsignedThinking: true})}
 		said, answer := &message.Message{Role: message.Assistant, Model: "m"}, &message.Message{Role: message.User, Blocks: media[:1:1]}
 		for chunk := range client.Stream(t.Context(), request) {
 			if said.Replay = chunk.Replay; chunk.Kind == provider.BlockEnd {
