@@ -144,7 +144,7 @@ func errorText(body []byte) string {
 			value = v[0]
 		case map[string]any:
 			value = nil
-			for _, key := range []string{"detail", "message", "error"} {
+			for _, key := range []string{"detail", "Message", "message", "error"} {
 				if v[key] != nil {
 					value = v[key]
 				}

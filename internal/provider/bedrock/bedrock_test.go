@@ -36,7 +36,7 @@ func TestFramesBecomeEvents(t *testing.T) {
 		fails bool
 	}{
 		"another kind": {next: frame("", ":message-type", "event", ":event-type", "novel")},
-		"throttled": {next: frame(`{"message":"Too many tokens"}`, ":message-type", "exception", ":exception-type", "throttlingException"),
+		"throttled": {next: frame(`{"Message":"Too many tokens"}`, ":message-type", "exception", ":exception-type", "throttlingException"),
 			want: `event: error` + "\n" + `data: {"error":{"message":"Too many tokens","type":"rate_limit_error"},"type":"error"}` + "\n\n"},
 		"a bad checksum": {next: corrupt, fails: true},
 		"not JSON":       {next: frame(`{"bytes":"ew=="}`, ":message-type", "event", ":event-type", "chunk"), fails: true},

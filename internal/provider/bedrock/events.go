@@ -71,7 +71,9 @@ func (b *eventBody) translateFrame() error {
 	switch {
 	case header(":message-type") != "event":
 		name := cmp.Or(header(":exception-type"), header(":error-code"))
-		text := cmp.Or(gjson.GetBytes(frame.Payload, "message").Str, header(":error-message"), name)
+		var exception struct{ Message string }
+		_ = json.Unmarshal(frame.Payload, &exception) // The headers are enough to go on.
+		text := cmp.Or(exception.Message, header(":error-message"), name)
 		_ = json.NewEncoder(&data).Encode(map[string]any{"type": "error", "error": map[string]string{"type": errorType(name), "message": text}}) // Cannot fail.
 	case header(":event-type") == "chunk":
 		var chunk struct{ Bytes []byte }
