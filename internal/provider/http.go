@@ -23,7 +23,7 @@ import (
 
 // An Endpoint is a server and the way to it.
 type Endpoint struct {
-	// BaseURL has no trailing slash.
+	// BaseURL has no slash at the end of its path. It may have a query, so add to it with [JoinURL].
 	BaseURL string
 	// APIKey and BearerToken are sent if they are set.
 	APIKey, BearerToken string
@@ -34,10 +34,10 @@ type Endpoint struct {
 // NewEndpoint returns an endpoint that honours the environment's proxies and
 // extra certificates. The variable is the one to name if baseURL is no good.
 func NewEndpoint(baseURL, variable string, env environ.Env) (Endpoint, error) {
-	baseURL = strings.TrimRight(strings.TrimSpace(baseURL), "/")
-	u, err := url.Parse(baseURL)
-	if err != nil || u.Host == "" || u.Scheme != "http" && u.Scheme != "https" {
-		return Endpoint{}, fmt.Errorf("%s is not a URL: it must start with http:// or https://", variable)
+	baseURL = TrimURL(baseURL, "")
+	u, err := ParseBaseURL(baseURL)
+	if err != nil {
+		return Endpoint{}, fmt.Errorf("%s %w", variable, err)
 	}
 	transport, err := NewTransport(env, u)
 	if err != nil {
@@ -69,10 +69,10 @@ func NewTransport(env environ.Env, u *url.URL) (*http.Transport, error) {
 	return transport, nil
 }
 
-// Send makes one request of JSON, and turns any status but success into an error.
+// Send makes one request of JSON to a route below the base URL, and turns any status but success into an error.
 // It adds none of the endpoint's headers or credentials, which each protocol spells in its own way.
-func (e Endpoint) Send(ctx context.Context, method, url string, header http.Header, body Body) (*http.Response, error) {
-	request, err := http.NewRequestWithContext(ctx, method, url, nil)
+func (e Endpoint) Send(ctx context.Context, method, route string, header http.Header, body Body) (*http.Response, error) {
+	request, err := http.NewRequestWithContext(ctx, method, JoinURL(e.BaseURL, route), nil)
 	if err != nil {
 		return nil, err
 	}

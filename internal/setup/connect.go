@@ -72,7 +72,7 @@ func (m *Models) speakMessages(ctx context.Context, l *link) {
 	env := m.setup.Env
 	if !l.known && l.IsLoopback() && !l.vendor.isCloud() { // Local servers speak this protocol too.
 		beside := l.Endpoint
-		beside.BaseURL, beside.BearerToken = l.BaseURL+"/v1", cmp.Or(l.BearerToken, l.APIKey)
+		beside.BaseURL, beside.BearerToken = provider.JoinURL(l.BaseURL, "/v1"), cmp.Or(l.BearerToken, l.APIKey)
 		l.fitWindow(ctx, beside)
 	}
 	// Gateways and local servers cannot be relied on for what only Anthropic's own API has.

@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/rein/rein/internal/provider"
 	"github.com/rein/rein/internal/safety/permission"
 	"github.com/rein/rein/internal/state/jsonfile"
 )
@@ -35,19 +36,19 @@ func (w *Workspace) KeyFile() string { return w.Home.Own("keys.json") }
 
 // StoreKey saves a provider's key in place of any earlier one, in a file that
 // only the user can read. An empty baseURL means the provider's own server.
-func (w *Workspace) StoreKey(provider, key, baseURL string) (path string, err error) {
-	stored := storedKey{strings.TrimSpace(key), strings.TrimRight(strings.TrimSpace(baseURL), "/")}
-	v, err := w.keyHolder(provider)
+func (w *Workspace) StoreKey(name, key, baseURL string) (path string, err error) {
+	stored := storedKey{strings.TrimSpace(key), provider.TrimURL(baseURL, "")}
+	v, err := w.keyHolder(name)
 	switch {
 	case err != nil:
 		return "", err
 	case v.own != nil && stored.BaseURL == "":
-		stored.BaseURL = strings.TrimRight(v.baseURL, "/")
+		stored.BaseURL = v.baseURL
 	}
 	if err := stored.check(); err != nil {
 		return "", err
 	}
-	return w.KeyFile(), w.updateKeys(func(keys map[string]storedKey) { keys[provider] = stored })
+	return w.KeyFile(), w.updateKeys(func(keys map[string]storedKey) { keys[name] = stored })
 }
 
 // StoredKeys lists the providers that have one.
@@ -57,34 +58,43 @@ func (w *Workspace) StoredKeys() ([]string, error) {
 }
 
 // RemoveKey forgets a provider's key, and reports whether there was one.
-func (w *Workspace) RemoveKey(provider string) (found bool, err error) {
+func (w *Workspace) RemoveKey(name string) (found bool, err error) {
 	if _, err := os.Lstat(w.KeyFile()); errors.Is(err, fs.ErrNotExist) {
 		return false, nil
 	}
 	err = w.updateKeys(func(keys map[string]storedKey) {
-		_, found = keys[provider]
-		delete(keys, provider)
+		_, found = keys[name]
+		delete(keys, name)
 	})
 	return found, err
 }
 
 // check never repeats the key, since errors are printed.
 func (k storedKey) check() error {
-	switch address, err := url.Parse(k.BaseURL); {
+	switch err := checkSavedURL(k.BaseURL); {
 	case k.Key == "":
 		return errors.New("the key is empty")
 	case len(k.Key) > maxKeyBytes:
 		return fmt.Errorf("the key is longer than %d bytes: give the key alone", maxKeyBytes)
 	case strings.ContainsFunc(k.Key, func(r rune) bool { return r <= ' ' || r > '~' }):
 		return errors.New("the key holds a space, a line break or a character outside ASCII: give the key alone")
-	case k.BaseURL == "":
-		return nil
-	case err != nil || address.Hostname() == "" || address.Scheme != "http" && address.Scheme != "https":
-		return errors.New("the base URL must be http:// or https:// and a host, as in https://example.com/v1")
-	case address.User != nil || strings.ContainsAny(k.BaseURL, "?# "):
-		return errors.New("the base URL must hold no user name, query, fragment or space")
+	case k.BaseURL != "" && err != nil:
+		return fmt.Errorf("the base URL %w", err)
 	}
 	return nil
+}
+
+// checkSavedURL is [provider.ParseBaseURL] for one that is kept in a file, and shown as it is.
+func checkSavedURL(baseURL string) error {
+	address, err := provider.ParseBaseURL(baseURL)
+	if err == nil && (address.User != nil || hasSecretQuery(address)) {
+		return errors.New("holds a user name or a key, which would be shown: remove that")
+	}
+	return err
+}
+
+func hasSecretQuery(address *url.URL) bool {
+	return slices.ContainsFunc(slices.Collect(maps.Keys(address.Query())), looksSecret)
 }
 
 func (w *Workspace) keyStore() jsonfile.File {
@@ -137,8 +147,12 @@ func hide(file string) permission.Rule {
 
 // redacted returns an address without its password.
 func redacted(address string) string {
-	if parsed, err := url.Parse(address); err == nil && parsed.User != nil {
-		return parsed.Redacted()
+	parsed, err := url.Parse(address)
+	if err != nil {
+		return address
 	}
-	return address
+	if hasSecretQuery(parsed) {
+		parsed.RawQuery = "xxxxx"
+	}
+	return parsed.Redacted()
 }

@@ -102,7 +102,7 @@ func (m *Models) useStoredKey(v vendor, c *connection) error {
 		stored, found = twin, true
 	}
 	// The process's environment is the user's own, which that of the settings may not be.
-	home := strings.TrimRight(cmp.Or(stored.BaseURL, v.url(s.Flags.Env)), "/")
+	home := provider.TrimURL(cmp.Or(stored.BaseURL, v.url(s.Flags.Env)), "")
 	if v.own != nil {
 		home = stored.BaseURL // Any settings file can give the name another server.
 	} else if stored.BaseURL != "" && strings.TrimSpace(s.Env.Get(v.baseURLVar)) == "" {

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/rein/rein/internal/environ"
+	"github.com/rein/rein/internal/provider"
 	"github.com/rein/rein/internal/provider/anthropic"
 	"github.com/rein/rein/internal/provider/openai"
 )
@@ -177,5 +178,5 @@ func (v vendor) url(env environ.Env) string {
 		}
 		value = (&url.URL{Scheme: "http", Host: net.JoinHostPort(cmp.Or(host, "127.0.0.1"), port)}).String()
 	}
-	return strings.TrimSuffix(strings.TrimRight(value, "/"), "/v1") + "/v1"
+	return provider.JoinURL(provider.TrimURL(value, "/v1"), "/v1")
 }

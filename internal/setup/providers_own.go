@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
-	"net/url"
 	"regexp"
 	"slices"
 	"strings"
@@ -14,6 +13,7 @@ import (
 	"golang.org/x/net/http/httpguts"
 
 	"github.com/rein/rein/internal/environ"
+	"github.com/rein/rein/internal/provider"
 	"github.com/rein/rein/internal/provider/openai"
 	"github.com/rein/rein/internal/state/settings"
 )
@@ -61,23 +61,21 @@ func (p *ownProvider) read(e settings.Entry) (v vendor, err error) {
 	if err := decoder.Decode(p); err != nil {
 		return v, explainOwn(err)
 	}
-	v = vendor{name: e.Name, title: e.Name, protocol: cmp.Or(p.Protocol, chat), baseURL: strings.TrimRight(strings.TrimSpace(p.BaseURL), "/"), keyVar: p.APIKeyEnv, own: p}
-	switch address, err := url.Parse(v.baseURL); {
+	v = vendor{name: e.Name, title: e.Name, protocol: cmp.Or(p.Protocol, chat), baseURL: provider.TrimURL(p.BaseURL, ""), keyVar: p.APIKeyEnv, own: p}
+	switch err := checkSavedURL(v.baseURL); {
 	case !regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9._-]{0,39}$`).MatchString(v.name):
 		return v, errors.New("a name is at most 40 letters, digits, dots, dashes and underscores: rename it")
 	case !slices.Contains([]protocol{messages, chat, responses}, v.protocol):
 		return v, fmt.Errorf(`"protocol" must be %s, %s or %s`, chat, responses, messages)
-	case err != nil || address.Hostname() == "" || address.Scheme != "http" && address.Scheme != "https":
-		return v, errors.New(`"baseURL" must be http:// or https:// and a host, as in https://example.com/v1`)
-	case address.User != nil || strings.ContainsAny(v.baseURL, "?# "):
-		return v, errors.New(`"baseURL" must hold no user name, query, fragment or space`)
+	case err != nil:
+		return v, fmt.Errorf(`"baseURL" %w`, err)
 	case v.keyVar != "" && !regexp.MustCompile(`^[A-Z_][A-Z0-9_]*$`).MatchString(v.keyVar): // It is not repeated, since it may be the key.
 		return v, errors.New(`"apiKeyEnv" must be the name of a variable, in capitals, and not the key itself`)
 	case v.protocol == messages && len(p.Quirks) > 0:
 		return v, errors.New(`"quirks" apply only to chat and responses: remove them`)
 	}
 	if v.protocol == messages {
-		v.baseURL = strings.TrimSuffix(v.baseURL, "/v1") // The client adds it.
+		v.baseURL = provider.TrimURL(v.baseURL, "/v1") // The client adds it.
 	}
 	for name := range p.Headers {
 		if !httpguts.ValidHeaderFieldName(name) {

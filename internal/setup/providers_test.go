@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 	"testing"
 
 	"github.com/rein/rein/internal/provider"
@@ -206,10 +207,49 @@ func TestAProviderOfTheUsersOwn(t *testing.T) {
 	}
 }
 
+func TestTheQueryOfABaseURLGoesWithEveryRequest(t *testing.T) {
+	const query = "?api-version=a/v1"
+	var mu sync.Mutex
+	var asked []string
+	url := serve(t, func(w http.ResponseWriter, r *http.Request) {
+		mu.Lock()
+		defer mu.Unlock()
+		asked = append(asked, r.RequestURI)
+		http.NotFound(w, r)
+	})
+	w := scratch(t, Flags{Settings: `{"providers": {"acme": {"protocol": "messages", "baseURL": "` + url + "/gate/v1/" + query + `"}}}`,
+		Env: append(everyServerAt(url+"/gate/"+query), "ANTHROPIC_API_KEY=k", "AWS_BEARER_TOKEN_BEDROCK=k", "CLAUDE_CODE_SKIP_VERTEX_AUTH=1", "GCLOUD_PROJECT=p")})
+	_, err := w.StoreKey("acme", "stored", "")
+	must(t, err)
+	s := load(t, w)
+	if source, err := s.KeySource("acme"); source != w.KeyFile() {
+		t.Errorf("the stored key is not used: %v", err)
+	}
+	models, err := s.Models()
+	must(t, err)
+	models.Survey(t.Context(), "")
+	for _, name := range s.ProviderNames() {
+		ask(t, connect(t, models, name+"/m"))
+	}
+	mu.Lock()
+	defer mu.Unlock()
+	for _, uri := range asked {
+		if !strings.HasPrefix(uri, "/gate/") || strings.Contains(uri, "//") || !strings.HasSuffix(strings.Replace(uri, "?limit=1000&", "?", 1), query) {
+			t.Errorf("%s was asked for", uri)
+		}
+	}
+	for _, route := range []string{"/v1/messages", "/responses", "/v1/chat/completions", "/api/ps", "/model/m/invoke-with-response-stream"} {
+		if !slices.Contains(asked, "/gate"+route+query) {
+			t.Errorf("%s is not among %q", route, asked)
+		}
+	}
+}
+
 func TestAFaultyProviderIsNamed(t *testing.T) {
 	const url = `"baseURL": "http://127.0.0.1:1"`
 	for member, want := range map[string]string{
-		`"a": 5`: "an object", `"a": {}`: "baseURL", `"a": {"baseURL": "https://me:secret@a.test"}`: "user name", `"a/b": {` + url + `}`: "rename",
+		`"a": 5`: "an object", `"a": {}`: "baseURL", `"a": {"baseURL": "https://me:secret@a.test"}`: "user name", `"a": {"baseURL": "https://a.test?api-key=secret"}`: "a key",
+		`"a": {"baseURL": "https://a.test/#x"}`: "%23", `"a/b": {` + url + `}`: "rename",
 		`"bedrock": {` + url + `}`: "cannot be redefined", `"a": {` + url + `, "apiKey": "secret"}`: "apiKeyEnv", `"a": {` + url + `, "apiKeyEnv": "sk-secret"}`: "name of a variable",
 		`"a": {` + url + `, "protocol": "grpc"}`: "responses", `"a": {` + url + `, "quirks": ["odd"]}`: "noEffort", `"a": {` + url + `, "quirks": "noEffort"}`: "a list",
 		`"a": {` + url + `, "headers": {"a b": "secret"}}`: "header", `"a": {` + url + `, "models": {"m": {"windw": 1}}}`: "windw", `"a": {` + url + `, "models": ["m"]}`: "each id",

@@ -111,10 +111,7 @@ func (m *Models) survey(ctx context.Context, v vendor, named bool) ([]Reachable,
 
 func listOffers(ctx context.Context, v vendor, c connection) ([]openai.Offer, error) {
 	if v.protocol == messages {
-		if c.Header.Set("anthropic-version", anthropic.APIVersion); c.APIKey != "" {
-			c.Header.Set("X-Api-Key", c.APIKey)
-		}
-		return openai.ListModels(ctx, c.Endpoint, "/v1/models?limit=1000")
+		return openai.ListModels(ctx, anthropic.WithHeaders(c.Endpoint), "/v1/models?limit=1000")
 	}
 	offers, err := openai.ListModels(ctx, c.Endpoint, "/models")
 	if v.local || c.IsLoopback() && v.family == "" && !v.listsPrices {

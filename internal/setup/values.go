@@ -49,8 +49,8 @@ func (s *Setup) Values(key string) []Value {
 	return values
 }
 
-func looksSecret(variable string) bool {
-	return slices.ContainsFunc(strings.Split(strings.ToUpper(variable), "_"), func(word string) bool {
+func looksSecret(name string) bool {
+	return slices.ContainsFunc(strings.Split(strings.ReplaceAll(strings.ToUpper(name), "-", "_"), "_"), func(word string) bool {
 		return slices.Contains([]string{"KEY", "APIKEY", "TOKEN", "SECRET", "PASSWORD", "PASSWD", "PASS", "PAT", "CREDENTIALS", "HEADERS"}, word)
 	})
 }

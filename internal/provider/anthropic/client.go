@@ -8,6 +8,7 @@ import (
 	"cmp"
 	"context"
 	"iter"
+	"maps"
 	"net/http"
 	"strings"
 
@@ -17,8 +18,8 @@ import (
 // DefaultBaseURL is Anthropic's own API.
 const DefaultBaseURL = "https://api.anthropic.com"
 
-// APIVersion is the version that gateways and local servers know too.
-const APIVersion = "2023-06-01"
+// apiVersion is older than the SDK's, but is the one that gateways and local servers know too.
+const apiVersion = "2023-06-01"
 
 // Config describes one model on one server.
 type Config struct {
@@ -36,7 +37,7 @@ type Config struct {
 // A Platform takes the model in the path, and the version in the body.
 type Platform struct {
 	Version string
-	// StreamPath and WholePath are escaped, and relative to the base URL.
+	// StreamPath and WholePath are escaped routes below the base URL.
 	StreamPath, WholePath string
 	// Invokes is true if the path alone asks for a stream, and betas go in the body.
 	Invokes bool
@@ -58,7 +59,7 @@ func (c *Client) Stream(ctx context.Context, request *provider.Request) iter.Seq
 		if err != nil {
 			return &provider.Error{Class: provider.Invalid, Message: err.Error()}
 		}
-		response, err := c.config.Send(ctx, http.MethodPost, c.config.BaseURL+"/"+c.path(request), c.header(request), body)
+		response, err := c.config.Send(ctx, http.MethodPost, c.route(request), c.header(request), body)
 		if err != nil {
 			return err
 		}
@@ -75,21 +76,27 @@ func (c *Client) Stream(ctx context.Context, request *provider.Request) iter.Seq
 	})
 }
 
-// header returns a request's headers, among which the user's own have the last word.
-func (c *Client) header(request *provider.Request) http.Header {
+// WithHeaders returns an endpoint whose headers hold the API's version and the
+// credentials, as all routes of this protocol want them. The user's own have the last word.
+func WithHeaders(e provider.Endpoint) provider.Endpoint {
 	header := http.Header{"Accept": {"application/json"}}
-	if c.config.Platform == nil {
-		header.Set("anthropic-version", APIVersion)
-	}
+	header.Set("anthropic-version", apiVersion)
 	// Gateways look for the key in x-api-key, and some want a token too.
-	if c.config.APIKey != "" {
-		header.Set("X-Api-Key", c.config.APIKey)
+	if e.APIKey != "" {
+		header.Set("X-Api-Key", e.APIKey)
 	}
-	if c.config.BearerToken != "" {
-		header.Set("Authorization", "Bearer "+c.config.BearerToken)
+	if e.BearerToken != "" {
+		header.Set("Authorization", "Bearer "+e.BearerToken)
 	}
-	for name, values := range c.config.Header {
-		header.Set(name, strings.Join(values, ","))
+	maps.Copy(header, e.Header)
+	e.Header, e.APIKey, e.BearerToken = header, "", ""
+	return e
+}
+
+func (c *Client) header(request *provider.Request) http.Header {
+	header := WithHeaders(c.config.Endpoint).Header
+	if c.config.Platform != nil {
+		header.Del("anthropic-version")
 	}
 	if betas := c.betas(request); c.invokes() {
 		header.Del("anthropic-beta")
@@ -101,10 +108,10 @@ func (c *Client) header(request *provider.Request) http.Header {
 
 func (c *Client) invokes() bool { return c.config.Platform != nil && c.config.Platform.Invokes }
 
-func (c *Client) path(request *provider.Request) string {
+func (c *Client) route(request *provider.Request) string {
 	switch platform := c.config.Platform; {
 	case platform == nil:
-		return "v1/messages"
+		return "/v1/messages"
 	case request.NoStream:
 		return platform.WholePath
 	default:

@@ -95,7 +95,7 @@ func (r Route) Apply(config *anthropic.Config) {
 	if config.ID = r.ID; r.Mantle {
 		return
 	}
-	model := "model/" + strings.ReplaceAll(url.PathEscape(r.ID), ":", "%3A")
+	model := "/model/" + strings.ReplaceAll(url.PathEscape(r.ID), ":", "%3A")
 	config.Platform = &anthropic.Platform{Version: "bedrock-2023-05-31", Invokes: true,
 		StreamPath: model + "/invoke-with-response-stream", WholePath: model + "/invoke"}
 	config.HTTP.Transport = eventTransport{config.HTTP.Transport}

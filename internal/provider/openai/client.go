@@ -121,7 +121,7 @@ func (c *Client) post(ctx context.Context, request *provider.Request) (*http.Res
 		if err != nil {
 			return nil, &provider.Error{Class: provider.Invalid, Message: err.Error()}
 		}
-		response, err := send(ctx, c.config.Endpoint, http.MethodPost, c.config.BaseURL+c.path, body)
+		response, err := send(ctx, c.config.Endpoint, http.MethodPost, c.path, body)
 		refusal, ok := errors.AsType[*provider.Error](err)
 		if !ok || refusal.Status != http.StatusBadRequest && refusal.Status != http.StatusUnprocessableEntity {
 			return response, err
@@ -135,10 +135,10 @@ func (c *Client) post(ctx context.Context, request *provider.Request) (*http.Res
 }
 
 // send makes one request with the endpoint's headers and token.
-func send(ctx context.Context, endpoint provider.Endpoint, method, url string, body provider.Body) (*http.Response, error) {
+func send(ctx context.Context, endpoint provider.Endpoint, method, route string, body provider.Body) (*http.Response, error) {
 	header := endpoint.Header.Clone()
 	if endpoint.BearerToken != "" {
 		header.Set("Authorization", "Bearer "+endpoint.BearerToken)
 	}
-	return endpoint.Send(ctx, method, url, header, body)
+	return endpoint.Send(ctx, method, route, header, body)
 }

@@ -44,7 +44,7 @@ type Offer struct {
 // ListModels returns the models at a server's route, less those that plainly cannot drive an agent.
 func ListModels(ctx context.Context, endpoint provider.Endpoint, route string) ([]Offer, error) {
 	var list modelList
-	err := get(ctx, endpoint, endpoint.BaseURL+route, &list)
+	err := get(ctx, endpoint, route, &list)
 	if _, oddField := errors.AsType[*json.UnmarshalTypeError](err); err != nil && (!oddField || list.Data == nil) {
 		return nil, err
 	}

@@ -6,7 +6,6 @@ import (
 	"io"
 	"net/http"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/rein/rein/internal/provider"
@@ -38,31 +37,37 @@ func PeekWindow(ctx context.Context, endpoint provider.Endpoint, id string) int 
 }
 
 func detectWindow(ctx context.Context, endpoint provider.Endpoint, id string, mayLoad bool) (tokens int, advice string) {
-	root := strings.TrimSuffix(endpoint.BaseURL, "/v1")
+	root := rootOf(endpoint)
 
 	var props struct {
 		Settings struct {
 			Window int `json:"n_ctx"`
 		} `json:"default_generation_settings"`
 	}
-	if probe(ctx, endpoint, root+"/props", &props); props.Settings.Window > 0 {
+	if probe(ctx, root, "/props", &props); props.Settings.Window > 0 {
 		return props.Settings.Window, "Start llama-server with a larger --ctx-size."
 	}
-	if tokens := ollamaWindow(ctx, endpoint, root, id, mayLoad); tokens > 0 {
+	if tokens := ollamaWindow(ctx, root, id, mayLoad); tokens > 0 {
 		return tokens, OllamaAdvice
 	}
-	if tokens := lmStudioWindow(ctx, endpoint, root, id); tokens > 0 {
+	if tokens := lmStudioWindow(ctx, root, id); tokens > 0 {
 		return tokens, "Load the model in LM Studio with a larger context length."
 	}
 	var list modelList
-	probe(ctx, endpoint, endpoint.BaseURL+"/models", &list)
+	probe(ctx, endpoint, "/models", &list)
 	if i := slices.IndexFunc(list.Data, func(m listedModel) bool { return m.ID == id && m.MaxModelLen > 0 }); i >= 0 {
 		return list.Data[i].MaxModelLen, "Start vLLM with a larger --max-model-len."
 	}
 	return 0, ""
 }
 
-func ollamaWindow(ctx context.Context, endpoint provider.Endpoint, root, id string, mayLoad bool) int {
+// rootOf returns the place of a server's own routes, which lie beside those that it has from OpenAI.
+func rootOf(endpoint provider.Endpoint) provider.Endpoint {
+	endpoint.BaseURL = provider.TrimURL(endpoint.BaseURL, "/v1")
+	return endpoint
+}
+
+func ollamaWindow(ctx context.Context, root provider.Endpoint, id string, mayLoad bool) int {
 	ask := func() (tokens int, isOllama bool) {
 		var loaded struct {
 			Models []struct {
@@ -70,7 +75,7 @@ func ollamaWindow(ctx context.Context, endpoint provider.Endpoint, root, id stri
 				Window int    `json:"context_length"`
 			} `json:"models"`
 		}
-		probe(ctx, endpoint, root+"/api/ps", &loaded)
+		probe(ctx, root, "/api/ps", &loaded)
 		for _, m := range loaded.Models {
 			if m.Name == id || m.Name == id+":latest" {
 				return m.Window, true
@@ -85,14 +90,14 @@ func ollamaWindow(ctx context.Context, endpoint provider.Endpoint, root, id stri
 	loading, cancel := context.WithTimeout(ctx, loadTimeout)
 	defer cancel()
 	body, _ := json.Marshal(map[string]any{"model": id, "stream": false}) // Cannot fail.
-	if response, err := send(loading, endpoint, http.MethodPost, root+"/api/generate", provider.Body{body}); err == nil {
+	if response, err := send(loading, root, http.MethodPost, "/api/generate", provider.Body{body}); err == nil {
 		response.Body.Close()
 	}
 	tokens, _ := ask()
 	return tokens
 }
 
-func lmStudioWindow(ctx context.Context, endpoint provider.Endpoint, root, id string) int {
+func lmStudioWindow(ctx context.Context, root provider.Endpoint, id string) int {
 	var list struct {
 		Models []struct {
 			Key       string `json:"key"`
@@ -104,7 +109,7 @@ func lmStudioWindow(ctx context.Context, endpoint provider.Endpoint, root, id st
 			} `json:"loaded_instances"`
 		} `json:"models"`
 	}
-	probe(ctx, endpoint, root+"/api/v1/models", &list)
+	probe(ctx, root, "/api/v1/models", &list)
 	for _, m := range list.Models {
 		for _, instance := range m.Instances {
 			if m.Key == id || instance.ID == id {
@@ -117,14 +122,14 @@ func lmStudioWindow(ctx context.Context, endpoint provider.Endpoint, root, id st
 
 // probe decodes the answer to a GET into v, and leaves v alone on any failure:
 // most servers lack most of these routes.
-func probe(ctx context.Context, endpoint provider.Endpoint, url string, v any) {
+func probe(ctx context.Context, endpoint provider.Endpoint, route string, v any) {
 	ctx, cancel := context.WithTimeout(ctx, ProbeTimeout)
 	defer cancel()
-	_ = get(ctx, endpoint, url, v)
+	_ = get(ctx, endpoint, route, v)
 }
 
-func get(ctx context.Context, endpoint provider.Endpoint, url string, v any) error {
-	response, err := send(ctx, endpoint, http.MethodGet, url, nil)
+func get(ctx context.Context, endpoint provider.Endpoint, route string, v any) error {
+	response, err := send(ctx, endpoint, http.MethodGet, route, nil)
 	if err != nil {
 		return err
 	}

@@ -22,7 +22,7 @@ func OllamaSampling(ctx context.Context, endpoint provider.Endpoint, id string) 
 	ctx, cancel := context.WithTimeout(ctx, ProbeTimeout)
 	defer cancel()
 	body, _ := json.Marshal(map[string]string{"model": id}) // Cannot fail.
-	response, err := send(ctx, endpoint, http.MethodPost, strings.TrimSuffix(endpoint.BaseURL, "/v1")+"/api/show", provider.Body{body})
+	response, err := send(ctx, rootOf(endpoint), http.MethodPost, "/api/show", provider.Body{body})
 	if err != nil {
 		return sampling
 	}

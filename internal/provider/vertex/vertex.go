@@ -48,7 +48,7 @@ func FindRoute(env environ.Env, id, project string) (Route, error) {
 		r.BaseURL = "https://" + r.region + "-aiplatform.googleapis.com"
 	}
 	// Gateways are documented both with the version and without.
-	r.BaseURL = strings.TrimSuffix(strings.TrimRight(cmp.Or(strings.TrimSpace(env.Get(BaseURLVar)), r.BaseURL), "/"), "/v1")
+	r.BaseURL = provider.TrimURL(cmp.Or(strings.TrimSpace(env.Get(BaseURLVar)), r.BaseURL), "/v1")
 	return r, nil
 }
 
@@ -65,6 +65,6 @@ func regionVar(env environ.Env, family string) string {
 
 // Apply sends a client's requests down the route.
 func (r Route) Apply(config *anthropic.Config) {
-	model := fmt.Sprintf("v1/projects/%s/locations/%s/publishers/anthropic/models/%s", url.PathEscape(r.project), r.region, url.PathEscape(r.id))
+	model := fmt.Sprintf("/v1/projects/%s/locations/%s/publishers/anthropic/models/%s", url.PathEscape(r.project), r.region, url.PathEscape(r.id))
 	config.Platform = &anthropic.Platform{Version: "vertex-2023-10-16", StreamPath: model + ":streamRawPredict", WholePath: model + ":rawPredict"}
 }

@@ -99,7 +99,7 @@ func (t *Tools) wants(in searchInput, link string) bool {
 
 func (t *Tools) askSearXNG(ctx context.Context, in searchInput) (hits []hit, summary string, err error) {
 	const setting = "webSearch.searxngUrl"
-	server, err := provider.NewEndpoint(strings.TrimSuffix(strings.TrimRight(t.SearXNG(), "/"), "/search"), setting, t.Env())
+	server, err := provider.NewEndpoint(provider.TrimURL(t.SearXNG(), "/search"), setting, t.Env())
 	if err != nil {
 		return nil, "", err
 	}
@@ -108,7 +108,7 @@ func (t *Tools) askSearXNG(ctx context.Context, in searchInput) (hits []hit, sum
 	if len(in.Allowed) > 0 {
 		query.Set("q", in.Query+" site:"+strings.Join(in.Allowed, " OR site:"))
 	}
-	request, err := http.NewRequestWithContext(ctx, http.MethodGet, server.BaseURL+"/search?"+query.Encode(), nil)
+	request, err := http.NewRequestWithContext(ctx, http.MethodGet, provider.JoinURL(server.BaseURL, "/search?"+query.Encode()), nil)
 	if err != nil {
 		return nil, "", err
 	}
