@@ -1,7 +1,10 @@
 package e2e
 
 import (
+	"encoding/json"
 	"os"
+	"path/filepath"
+	"syscall"
 	"testing"
 
 	"github.com/rein/rein/internal/scripted"
@@ -18,6 +21,21 @@ func (w *world) acpx(s script, args ...string) *run {
 	r := w.prepare(s, args...)
 	r.cmd.Path = modules + "/.bin/acpx"
 	return r.start().wait()
+}
+
+// stopAcpxOwner ends the process in which acpx keeps an agent between commands.
+// A short --ttl would do that too, but acpx fails a command that meets its end.
+func (w *world) stopAcpxOwner() {
+	w.t.Helper()
+	leases, _ := filepath.Glob(w.path("~/.acpx/queues/*.lock"))
+	var lease struct{ PID int }
+	if len(leases) != 1 || json.Unmarshal([]byte(w.read(leases[0])), &lease) != nil || lease.PID <= 0 {
+		w.t.Fatalf("no one owner among the leases %q", leases)
+	}
+	owner, err := os.FindProcess(lease.PID)
+	same(w.t, err, nil)
+	same(w.t, owner.Signal(syscall.SIGTERM), nil)
+	same(w.t, eventually(w.t.Context(), func() bool { return !w.exists(leases[0]) }), true)
 }
 
 func TestPeersAcpxRunsATask(t *testing.T) {
@@ -53,13 +71,13 @@ func TestPeersAcpxKeepsASession(t *testing.T) {
 	model := w.prepare(script{{scripted.Say("first-answer")}, {scripted.Say("second-answer")}}).model
 	w.env["ANTHROPIC_BASE_URL"] = model.URL // One rein may serve several commands.
 	acpx := func(args ...string) string {
-		return w.acpx(nil, append([]string{"--ttl", "1", "--format", "quiet", "rein"}, args...)...).ok().stdout.String()
+		return w.acpx(nil, append([]string{"--format", "quiet", "rein"}, args...)...).ok().stdout.String()
 	}
 	acpx("sessions", "new")
 	defer acpx("sessions", "close")
 	same(t, acpx("first-prompt"), "first-answer\n")
-	// Once the first rein has let go of the session, the next has to bring it back.
-	same(t, eventually(t.Context(), func() bool { return w.exec(nil, "-c", "-p", "/cost").code == 0 }), true)
+	w.stopAcpxOwner()
+	w.exec(nil, "-c", "-p", "/cost").ok() // The first rein has let go of the session, so the next has to bring it back.
 	acpx("set", "mode", "plan")
 	same(t, acpx("second-prompt"), "second-answer\n")
 	has(t, model.Requests()[1], []string{"first-prompt", "first-answer", "Plan mode is on"})
