@@ -11,11 +11,13 @@ import (
 	"maps"
 	"os"
 	"os/exec"
+	"os/signal"
 	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
 	"sync"
+	"syscall"
 	"testing"
 	"time"
 
@@ -26,6 +28,11 @@ import (
 var binary = os.Getenv("REIN_TEST_BINARY")
 
 func TestMain(m *testing.M) {
+	for _, s := range []os.Signal{syscall.SIGHUP, syscall.SIGINT} {
+		if signal.Ignored(s) { // As under nohup. rein would inherit that, but not a handler.
+			signal.Notify(make(chan os.Signal, 1), s)
+		}
+	}
 	if binary != "" {
 		os.Exit(m.Run())
 	}
@@ -359,6 +366,12 @@ func eventually(ctx context.Context, condition func() bool) bool {
 // sandboxWorld skips the test unless bubblewrap and the programs work here.
 func sandboxWorld(t *testing.T, programs ...string) *world {
 	t.Helper()
+	needSandbox(t, programs...)
+	return newWorld(t)
+}
+
+func needSandbox(t *testing.T, programs ...string) {
+	t.Helper()
 	if out, err := exec.Command("bwrap", "--unshare-all", "--ro-bind", "/", "/", "--proc", "/proc", "--dev", "/dev", "true").CombinedOutput(); err != nil {
 		t.Skipf("bubblewrap does not work here: %v %s", err, out)
 	}
@@ -367,7 +380,6 @@ func sandboxWorld(t *testing.T, programs ...string) *world {
 			t.Skipf("%s is not installed", program)
 		}
 	}
-	return newWorld(t)
 }
 
 func delegation(marker string, more ...any) scripted.Part {
