@@ -220,7 +220,9 @@ func (s *Session) conversationOf(history []*message.Message) *transcript.Convers
 }
 
 func (s *Session) handOver(ctx context.Context, _ *setup.Setup) error {
-	return s.place.HandOver(ctx, s.agent, s.role.OnlyReads(), s.briefing.Touched)
+	notes, err := s.place.HandOver(ctx, s.agent, s.role.OnlyReads(), s.briefing.Touched)
+	s.remind(notes...)
+	return err
 }
 
 // work is a subagent's side of an assignment. It goes on for as long as a job

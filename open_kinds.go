@@ -52,13 +52,13 @@ func (s *Session) toolbox(box *serve.Toolbox) kind {
 	return k
 }
 
-// farEnd is for `rein worker`. Its models, its hooks and its conversation are home's.
+// farEnd is for `rein worker`. Its models, its hooks, its sandbox's settings and its conversation are home's.
 func (s *Session) farEnd(home *remote.Link) kind {
 	k := s.usual()
 	k.models = []step{func(context.Context, *setup.Setup) error { s.agent.Models = home.Models(); return nil }, s.openClassifier}
 	k.begin = func(ctx context.Context, status git.Status) error {
 		return s.begin(ctx, status, func() error {
-			home.Attach(s.agent)
+			home.Attach(s.agent, s.sandbox.Obey(home.Sandbox))
 			own := s.workspace.Hides
 			s.workspace.Hides = func(path string) bool { return own(path) || home.Hides(path) }
 			return nil

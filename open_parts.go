@@ -74,6 +74,8 @@ func (s *Session) openSandbox(context.Context, *setup.Setup) error {
 func (s *Session) askHost(ctx context.Context, host string) (allowed bool) {
 	if s.worker != nil {
 		return s.worker.AskHost(ctx, host)
+	} else if home := extra.Of(&s.options).Home; home != nil {
+		return home.AskHost(ctx, host)
 	}
 	emit := s.out.Turn()
 	return emit != nil && s.gate.AskHost(ctx, host, emit).Behavior == permission.Allow

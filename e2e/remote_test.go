@@ -329,7 +329,6 @@ func TestRemoteRefusals(t *testing.T) {
 	denied := isolated("remote")
 	w.run(steps(denied), "--disallowedTools", "Agent(isolation:remote)").ok().failed(denied, "deny rule")
 	refuses("denies Read", "--disallowedTools", "Read")
-	refuses("outside the sandbox", "--settings", `{"sandbox": {"enabled": true, "allowUnsandboxedCommands": false}}`)
 	w.useWorker("echo Welcome; echo no route to host >&2; exit 7;", 30)
 	refuses("exited with 7, after it said: no route to host")
 	w.useWorker("env -i", 30)

@@ -2,7 +2,6 @@ package setup
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"os/exec"
 	"strings"
@@ -17,11 +16,8 @@ func (s *Setup) Remote() (remote.Config, error) {
 	const usualSeconds, mostSeconds = 30, 24 * 60 * 60
 	command, env := strings.TrimSpace(s.Settings.Text(settings.RemoteCommand)), s.ChildEnv()
 	shell, err := env.LookPath("sh")
-	switch {
-	case command == "":
+	if command == "" {
 		return remote.Config{}, fmt.Errorf("no worker is set up: the user's or a trusted project's settings need %s, such as \"ssh HOST\"", settings.RemoteCommand)
-	case s.SandboxEnabled() && !s.Settings.Bool(settings.SandboxEscapes, true):
-		return remote.Config{}, errors.New("a worker's commands would run outside the sandbox, which " + string(settings.SandboxEscapes) + " forbids")
 	}
 	args := []string{"sh", "-c", command + ` "$@"`, "sh", cmp.Or(s.Settings.Text(settings.RemoteProgram), "rein"), "worker"}
 	patience := time.Duration(min(cmp.Or(s.Settings.Int(settings.RemoteTimeout), usualSeconds), mostSeconds)) * time.Second

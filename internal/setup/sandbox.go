@@ -46,35 +46,62 @@ func (s *Setup) SandboxConfig() sandbox.Config {
 
 // SandboxRules joins the sandbox's settings with a policy's folders and rules.
 func (s *Setup) SandboxRules(policy *permission.Policy) sandbox.Rules {
+	return s.CompleteSandbox(s.SandboxSettings(policy), policy)
+}
+
+// SandboxSettings returns the part of the rules that is plain data, and so can be sent to a worker.
+func (s *Setup) SandboxSettings(policy *permission.Policy) sandbox.Rules {
 	is, list := s.Settings.Bool, s.Settings.List
+	// On a worker, ~ is the home there. It may also lead into the project here, and so into its copy.
+	inEitherHome := func(key settings.Key) []sandbox.Pattern {
+		if policy.OwnHome == "" {
+			return s.patterns(key, policy.Home)
+		}
+		return slices.Concat(s.patterns(key, policy.Home), s.patterns(key, policy.OwnHome))
+	}
 	rules := sandbox.Rules{
 		Enabled:     s.SandboxEnabled(),
 		Required:    is(settings.SandboxRequired, false),
 		AllowEscape: is(settings.SandboxEscapes, true),
-		Excludes: func(command, dir string) bool {
-			return permission.OnlyRuns(list(settings.SandboxExcluded), command, bash.Place{Dir: dir, Home: policy.Home})
-		},
-		HostProc: is(settings.SandboxWeakNested, false),
+		Excluded:    list(settings.SandboxExcluded),
+		HostProc:    is(settings.SandboxWeakNested, false),
 
 		Folders:    s.sandboxFolders(policy),
 		AllFiles:   is(settings.SandboxNoFiles, false),
-		DenyWrite:  slices.Concat(s.patterns(settings.SandboxDenyWrite), rulePatterns(policy.DeniedEdits()), sandbox.Paths(policy.Settings...), sandbox.Paths(s.homes()...)),
-		AllowRead:  s.patterns(settings.SandboxAllowRead),
-		DenyRead:   slices.Concat(s.patterns(settings.SandboxDenyRead), rulePatterns(policy.DeniedReads())),
-		Secrets:    slices.Concat(s.patterns(settings.SandboxSecretFile), sandbox.Paths(s.credentials()...)),
+		AllowWrite: s.patterns(settings.SandboxAllowWrite, policy.Home),
+		DenyWrite:  inEitherHome(settings.SandboxDenyWrite),
+		AllowRead:  inEitherHome(settings.SandboxAllowRead),
+		DenyRead:   inEitherHome(settings.SandboxDenyRead),
+		Secrets:    inEitherHome(settings.SandboxSecretFile),
 		SecretVars: list(settings.SandboxSecretVars),
 
 		Hosts:        s.sandboxHosts(policy),
 		AllSockets:   is(settings.SandboxAllSockets, false),
 		LocalBinding: is(settings.SandboxBinding, false),
 	}
-	if !policy.BlockWritesOutside {
-		rules.AllowWrite = slices.Concat(s.patterns(settings.SandboxAllowWrite), rulePatterns(policy.AllowedEdits()))
+	if policy.OwnHome != "" { // The copy may lie in a folder that is denied, where the project does not.
+		rules.AllowRead = append(rules.AllowRead, sandbox.Paths(policy.Tree)...)
 	}
-	mirrorRules(&rules, policy.Copies)
 	for _, e := range s.Settings.Entries(settings.SandboxSockets) {
 		rules.Sockets = append(rules.Sockets, s.abs(e.Text(), e.File.Anchor))
 	}
+	return rules
+}
+
+// CompleteSandbox adds to the sandbox's settings a policy's rules about files, and this machine's own files.
+func (s *Setup) CompleteSandbox(rules sandbox.Rules, policy *permission.Policy) sandbox.Rules {
+	excluded := rules.Excluded
+	rules.Excludes = func(command, dir string) bool {
+		return permission.OnlyRuns(excluded, command, bash.Place{Dir: dir, Home: policy.Home})
+	}
+	if rules.AllowWrite = slices.Concat(rules.AllowWrite, rulePatterns(policy.AllowedEdits())); policy.BlockWritesOutside {
+		rules.AllowWrite = nil
+	}
+	rules.DenyWrite = slices.Concat(rules.DenyWrite, rulePatterns(policy.DeniedEdits()), sandbox.Paths(policy.Settings...), sandbox.Paths(s.homes()...))
+	rules.AllowRead = slices.Clip(rules.AllowRead)
+	rules.DenyRead = slices.Concat(rules.DenyRead, rulePatterns(policy.DeniedReads()))
+	rules.Secrets = slices.Concat(rules.Secrets, sandbox.Paths(s.credentials()...))
+	mirrorRules(&rules, policy.Copies)
 	return rules
 }
 
@@ -118,11 +145,11 @@ func (s *Setup) credentials() []string {
 }
 
 // patterns reads a list of paths. Unlike in a rule, /path is absolute.
-func (s *Setup) patterns(key settings.Key) (patterns []sandbox.Pattern) {
+func (s *Setup) patterns(key settings.Key, home string) (patterns []sandbox.Pattern) {
 	for _, e := range s.Settings.Entries(key) {
 		folder, glob := resolve(e.File.Anchor), e.Text()
 		if glob == "~" || strings.HasPrefix(glob, "~/") {
-			folder, glob = s.userHome(), "."+glob[1:]
+			folder, glob = home, "."+glob[1:]
 		} else if strings.HasPrefix(glob, "/") {
 			folder = "/"
 		}

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/bmatcuk/doublestar/v4"
+
 	"github.com/rein/rein/internal/fspath"
 	"github.com/rein/rein/internal/safety/permission"
 	"github.com/rein/rein/internal/safety/sandbox"
@@ -75,6 +77,11 @@ func mirrored(patterns []sandbox.Pattern, copies permission.Copies, tree string)
 			mirrors = append(mirrors, p)
 		case aboveCheckout && p.Matches != nil:
 			mirrors = append(mirrors, sandbox.Pattern{Base: tree, Glob: "**/*", Matches: p.Matches})
+		case aboveCheckout && isOwn && p.Glob != "" && p.Glob != "**":
+			mirrors = append(mirrors, sandbox.Pattern{Base: tree, Glob: "**/*", Matches: func(path string) bool {
+				rest, _ := fspath.Below(p.Base, copies.Original(path))
+				return doublestar.MatchUnvalidated(p.Glob, filepath.ToSlash(rest))
+			}})
 		}
 	}
 	return mirrors

@@ -2,7 +2,6 @@ package remote
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -20,7 +19,6 @@ import (
 	"github.com/rein/rein/internal/plain"
 	"github.com/rein/rein/internal/safety/permission"
 	"github.com/rein/rein/internal/state/bundle"
-	"github.com/rein/rein/internal/tool"
 )
 
 // transferTimeout bounds the sending of one bundle, however alive the connection is.
@@ -47,13 +45,16 @@ type Client struct {
 	Trip *bundle.Trip
 	// Touched hears of each file that a tool has read or written.
 	Touched func(path string)
+	// Guard must be set before [Client.Open].
+	Guard Guard
 
 	process *link.Process
 	agent   *agent.Agent
 	// turn is the one that runs, if any does.
 	turn atomic.Pointer[turn]
-	// toldOf is the policy whose hidden files the worker knows.
-	toldOf atomic.Pointer[permission.Policy]
+	// toldOf is the policy whose terms the worker has, and telling is held to change it.
+	toldOf  atomic.Pointer[permission.Policy]
+	telling sync.Mutex
 
 	// collecting guards the trip, and the file that a bundle passes through.
 	collecting sync.Mutex
@@ -153,28 +154,6 @@ func writePiece(path string, p piece) error {
 
 // Disk returns the worker's files as a gate sees them.
 func (c *Client) Disk() permission.Disk { return farDisk{c.process.Conn} }
-
-// Tools returns tools of some names that only describe calls, as the worker's own do.
-func (c *Client) Tools(names []string, policy func() *permission.Policy) (tools []tool.Tool) {
-	for _, name := range names {
-		prepare := func(input json.RawMessage) (tool.Call, error) {
-			request, now := preparing{Tool: name, Input: input}, policy()
-			if c.toldOf.Load() != now {
-				request.Hidden = &hidden{now.Places, now.Deny, now.Ask}
-			}
-			ctx, cancel := context.WithTimeout(c.process.Life, startPatience)
-			defer cancel()
-			var d description
-			err := c.process.Call(ctx, askPrepare, request, &d)
-			if d.Effect.Sandboxed = false; err == nil {
-				c.toldOf.Store(now)
-			}
-			return tool.Call{Summary: d.Summary, Effect: d.Effect, Concurrent: d.Concurrent}, err
-		}
-		tools = append(tools, tool.Tool{Name: name, Verbatim: true, Prepare: prepare})
-	}
-	return tools
-}
 
 // Open has the worker take over an agent's conversation. Env holds the settings of its tools.
 func (c *Client) Open(ctx context.Context, a *agent.Agent, env []string) error {

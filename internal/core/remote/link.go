@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"context"
 	"encoding/json"
-	"fmt"
 	"iter"
 	"slices"
 	"sync"
@@ -19,6 +18,7 @@ import (
 	"github.com/rein/rein/internal/message"
 	"github.com/rein/rein/internal/provider"
 	"github.com/rein/rein/internal/safety/permission"
+	"github.com/rein/rein/internal/safety/sandbox"
 	"github.com/rein/rein/internal/tool"
 )
 
@@ -31,8 +31,10 @@ type Link struct {
 	conn    *link.Conn
 	opening opening
 	tools   atomic.Pointer[tool.Pool]
-	// hider is nil until home has sent its rules, which it does before any call runs.
-	hider atomic.Pointer[permission.Policy]
+	// bounds is nil until home has sent its terms, which it does before any call runs.
+	bounds atomic.Pointer[bounds]
+	// survey is nil if the sandbox here is not home's to set.
+	survey func() sandbox.Report
 	// inbox is the session's own.
 	inbox agent.Inbox
 
@@ -51,12 +53,12 @@ func (l *Link) Models() (models []*provider.Model) {
 	return models
 }
 
-// Attach makes a loop home's.
-func (l *Link) Attach(a *agent.Agent) {
+// Attach makes a loop home's. Survey, unless nil, tries the sandbox that follows [Link.Sandbox].
+func (l *Link) Attach(a *agent.Agent, survey func() sandbox.Report) {
 	o := l.opening
 	a.System, a.Reasoning, a.Limits = o.System, o.Reasoning, agent.Limits{Retries: o.Retries, OutputTokens: o.OutputTokens}
 	a.Repairs = func(model *provider.Model) bool { return slices.Contains(o.Repaired, model.Name) }
-	l.inbox, a.Inbox, a.Hooks = a.Inbox, l, l
+	l.inbox, l.survey, a.Inbox, a.Hooks = a.Inbox, survey, l, l
 	l.tools.Store(a.Tools)
 	var history []*message.Message
 	for _, m := range o.History {
@@ -67,32 +69,6 @@ func (l *Link) Attach(a *agent.Agent) {
 		history = append(history, restored)
 	}
 	a.Restore(history)
-}
-
-// Hides reports whether one of home's rules keeps a file from being read unasked.
-func (l *Link) Hides(path string) bool {
-	policy := l.hider.Load()
-	return policy == nil || policy.Hides(path)
-}
-
-func (l *Link) prepare(in preparing) (description, error) {
-	if l == nil || l.tools.Load() == nil {
-		return description{}, errOrder
-	}
-	if in.Hidden != nil {
-		config := permission.Config{Places: in.Hidden.Places, Deny: in.Hidden.Deny, Ask: in.Hidden.Ask}
-		for _, rules := range [][]permission.Rule{config.Deny, config.Ask} {
-			for i, written := range rules { // JSON holds only the text.
-				var err error
-				if rules[i], err = permission.ParseRule(written.Text, permission.Deny, written.Source); err != nil {
-					return description{}, fmt.Errorf("the worker cannot follow %w", err)
-				}
-			}
-		}
-		l.hider.Store(permission.NewPolicy(config, permission.RealDisk{}))
-	}
-	prepared, err := l.tools.Load().Prepare(in.Tool, in.Input)
-	return description{prepared.Summary, prepared.Effect, prepared.Concurrent}, err
 }
 
 // Drain implements [agent.Inbox].

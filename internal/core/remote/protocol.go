@@ -11,6 +11,7 @@ import (
 	"github.com/rein/rein/internal/provider"
 	"github.com/rein/rein/internal/safety/effect"
 	"github.com/rein/rein/internal/safety/permission"
+	"github.com/rein/rein/internal/safety/sandbox"
 	"github.com/rein/rein/internal/state/bundle"
 	"github.com/rein/rein/internal/tool"
 )
@@ -40,6 +41,7 @@ const (
 // The requests that the worker makes, besides can_use_tool.
 const (
 	askModel      = "rein_model"       // modelRequest, modelReply
+	askHost       = "rein_host"        // reaching, bool
 	askInbox      = "rein_inbox"       // nothing, []said
 	askAfterCall  = "rein_after_call"  // endedCall, result or null
 	askAfterBatch = "rein_after_batch" // batch, word
@@ -136,21 +138,31 @@ type chunk struct {
 type preparing struct {
 	Tool  string
 	Input json.RawMessage
-	// Hidden is set if the rules have changed since it last was.
-	Hidden *hidden `json:",omitempty"`
+	// Terms are set if they have changed since they last were.
+	Terms *terms `json:"Hidden,omitempty"`
+	// Survey asks for the description's Report, in place of all else.
+	Survey bool `json:",omitempty"`
 }
 
-// hidden is what it takes to keep a search from showing what a rule hides.
-type hidden struct {
-	Places    permission.Places
-	Deny, Ask []permission.Rule
+// terms are what it takes to keep a search from showing what a rule hides, and to confine a command.
+type terms struct {
+	Places permission.Places
+	// Allow has only the rules that open files to commands.
+	Deny, Ask, Allow   []permission.Rule
+	BlockWritesOutside bool
+	Sandbox            sandbox.Rules
 }
 
 type description struct {
 	Summary    string
 	Effect     effect.Effect
 	Concurrent bool
+	// Confined is true if the command will run in a sandbox that gives all that home asks.
+	Confined bool            `json:",omitempty"`
+	Report   *sandbox.Report `json:",omitempty"`
 }
+
+type reaching struct{ Host string }
 
 type endedCall struct {
 	ID     string

@@ -16,7 +16,9 @@ import (
 	"github.com/rein/rein/internal/event"
 	"github.com/rein/rein/internal/link"
 	"github.com/rein/rein/internal/message"
+	"github.com/rein/rein/internal/plain"
 	"github.com/rein/rein/internal/safety/effect"
+	"github.com/rein/rein/internal/safety/permission"
 	"github.com/rein/rein/internal/tool"
 )
 
@@ -26,6 +28,7 @@ const interruptWait = 3 * time.Second
 // A turn is one of the worker's, seen from home.
 type turn struct {
 	*agent.Proxy
+	emit func(event.Event)
 	// life ends with the turn, and using counts those who are at it.
 	life  context.Context
 	using sync.RWMutex
@@ -42,7 +45,7 @@ type turn struct {
 // Run is [agent.Agent.Run] on the worker, for what the agent's inbox holds.
 func (c *Client) Run(ctx context.Context, emit func(event.Event)) event.TurnEnded {
 	life, stop := context.WithCancel(ctx)
-	t := &turn{Proxy: c.agent.Proxy(emit), life: life, ended: make(chan event.TurnEnded, 1)}
+	t := &turn{Proxy: c.agent.Proxy(emit), emit: emit, life: life, ended: make(chan event.TurnEnded, 1)}
 	said, prompt := t.Opening(), []message.Block{message.Text("Go on.")}
 	if last := len(said) - 1; last >= 0 {
 		said, prompt = said[:last], said[last].Blocks
@@ -115,6 +118,9 @@ func (c *Client) handlers() map[string]link.Handler {
 		"can_use_tool": inTurn(c, c.judge),
 		askAfterCall:   inTurn(c, c.afterCall),
 		askAfterBatch:  inTurn(c, c.afterBatch),
+		askHost: inTurn(c, func(ctx context.Context, t *turn, in reaching) (bool, error) {
+			return c.Guard.AskHost(ctx, plain.Line(in.Host, 300), t.emit).Behavior == permission.Allow, nil
+		}),
 		askBeforeStop: inTurn(c, func(ctx context.Context, t *turn, in stopping) (word, error) {
 			advice := t.BeforeStop(ctx, in.Answer, in.SentBack)
 			return word{advice.Context, advice.Halt}, nil
@@ -175,6 +181,8 @@ func (c *Client) judge(ctx context.Context, t *turn, q question) (object, error)
 	v := t.Admit(ctx, message.Block{Kind: message.KindCall, CallID: q.CallID, Tool: q.Tool, Input: q.Input}, q.Diff)
 	if v.Refusal != "" {
 		return object{"behavior": "deny", "message": v.Refusal}, nil
+	} else if err := c.catchUp(ctx, v.Call); err != nil {
+		return object{"behavior": "deny", "message": fmt.Sprintf("Not run: %v.", err)}, nil
 	}
 	if t.admitted.Store(q.CallID, v.Call); !v.Call.Concurrent {
 		t.mayHaveChanged.Store(true)

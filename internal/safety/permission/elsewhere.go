@@ -1,5 +1,7 @@
 package permission
 
+import "slices"
+
 // A Machine is another than this one, on which an agent works in a copy of the project.
 type Machine struct {
 	Disk Disk
@@ -22,8 +24,14 @@ func (m *Machine) compile(config Config) *Policy {
 	if m == nil {
 		return NewPolicy(config, RealDisk{})
 	}
+	config.OwnHome = config.Home
 	config.Home, config.Tree, config.Readable, config.Added, config.MemoryDir = m.Home, m.Tree, m.Readable, nil, ""
 	policy := NewPolicy(config, RealDisk{}) // To ask there about each rule's folder would take long.
 	policy.disk = m.Disk
 	return policy
+}
+
+// EditGrants returns the allow rules that open files to sandboxed commands. Another machine needs no others.
+func (p *Policy) EditGrants() []Rule {
+	return slices.DeleteFunc(slices.Clone(p.Allow), func(r Rule) bool { return !isEditTool(r.tool) })
 }

@@ -140,6 +140,11 @@ type pathRules struct {
 
 func (p *pathRules) add(rule *Rule, at Places, disk Disk) {
 	pattern, isException := strings.CutPrefix(rule.specifier, "!")
+	if p.restricts && at.OwnHome != "" && strings.HasPrefix(pattern, "~/") { // It may lead into the project, and so into its copy.
+		own := *rule
+		own.specifier = strings.Replace(rule.specifier, "~", "/"+filepath.ToSlash(at.OwnHome), 1)
+		p.add(&own, at, disk)
+	}
 	r := newPathRule(rule, pattern, p.restricts, at, disk)
 	if !isException {
 		p.rules = append(p.rules, r)

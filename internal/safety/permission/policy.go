@@ -18,6 +18,8 @@ type Places struct {
 	// Added are the other working folders.
 	Added []string
 	Home  string
+	// OwnHome is set if Home is that of another machine. It is the user's on this one.
+	OwnHome string
 	// ConfigDir is rein's home.
 	ConfigDir string
 	// Settings are the files and folders from which rein takes its rules.

@@ -17,8 +17,9 @@ type Rules struct {
 	Enabled, Required bool
 	// AllowEscape honours a call's wish to run outside.
 	AllowEscape bool
-	// Excludes, unless nil, reports whether a command always runs outside.
-	Excludes func(command, dir string) bool
+	// Excludes, unless nil, reports whether a command is one of the Excluded, which always run outside.
+	Excluded []string
+	Excludes func(command, dir string) bool `json:"-"`
 	// HostProc keeps the machine's /proc, for containers that forbid a fresh one.
 	HostProc bool
 
@@ -40,12 +41,18 @@ type Rules struct {
 	AllSockets, LocalBinding bool
 }
 
+// Unreadable returns a test of whether commands are kept from reading a file, as the disk is now.
+func (r Rules) Unreadable() func(path string) bool {
+	l := newLayout(Rules{AllFiles: r.AllFiles, AllowRead: r.AllowRead, DenyRead: r.DenyRead, Secrets: r.Secrets}, "", scratch{}, nil)
+	return func(path string) bool { return l.accessAt(path) == hidden }
+}
+
 // A Pattern names files, and all that lies below them.
 type Pattern struct {
 	// Base is the file itself or, if there is a Glob, the folder in which that starts.
 	Base, Glob string
 	// Matches, unless nil, has the last word on whether a path fits Glob.
-	Matches func(path string) bool
+	Matches func(path string) bool `json:"-"`
 }
 
 // Paths returns patterns that name exactly these paths.

@@ -51,6 +51,9 @@ type Run struct {
 // call [Run.Started] after the attempt to start it, and [Run.Close] at its end.
 func (s *Sandbox) Wrap(cmd *exec.Cmd, plan Plan) (*Run, error) {
 	r := &Run{sandbox: s, rules: s.cfg.Rules(), answers: map[string]bool{}}
+	if !r.rules.Enabled {
+		return nil, errors.New("the sandbox has just been turned off. Send it again, and it will be judged in that light")
+	}
 	r.engine, r.layout = s.survey(r.rules)
 	report := r.engine.report(r.layout, r.rules)
 	s.note(report)

@@ -52,8 +52,9 @@ func (s *scratch) create(env environ.Env, project string) error {
 	}
 	caches, _ := resolve(cmp.Or(env.Get("XDG_CACHE_HOME"), filepath.Join(env.Home(), ".cache")))
 	s.cache = filepath.Join(caches, "rein", "sandbox", digest(project))
+	isPassing := fspath.Contains(filepath.Join(caches, "rein"), project) // A worker's checkout: its cache would be left behind.
 	// A link here could be an earlier command's way to have its target opened.
-	if _, links := resolve(s.cache); !filepath.IsAbs(s.cache) || links != nil || fspath.Contains(project, s.cache) || os.MkdirAll(s.cache, 0o700) != nil {
+	if _, links := resolve(s.cache); isPassing || !filepath.IsAbs(s.cache) || links != nil || fspath.Contains(project, s.cache) || os.MkdirAll(s.cache, 0o700) != nil {
 		s.cache = filepath.Join(s.dir, "cache")
 		return os.Mkdir(s.cache, 0o700)
 	}

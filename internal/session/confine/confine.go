@@ -34,6 +34,8 @@ type Sandbox struct {
 	backend sandbox.Backend
 	// works says whether a sandbox that was off or broken at the start does. It looks once.
 	works func() bool
+	// home is set on a worker: see [Sandbox.Obey].
+	home func() (sandbox.Rules, *permission.Policy)
 }
 
 // New looks at nothing yet: see [Sandbox.Survey].
@@ -85,11 +87,26 @@ func (s *Sandbox) Confines() bool {
 	return s.host.Setup().SandboxEnabled() && (s.backend != "" || s.works())
 }
 
-// LeaveBehind is for an agent whose commands run on another machine, and that is told of no sandbox.
+// LeaveBehind is for an agent whose commands run on another machine, and that is not told of this sandbox.
 func (s *Sandbox) LeaveBehind() { s.backend = "" }
+
+// Obey has a worker's sandbox enforce home's settings and rules, and returns a look at how well it can.
+// It returns nil if this machine's administrator has turned the sandbox on: that one stays.
+func (s *Sandbox) Obey(home func() (sandbox.Rules, *permission.Policy)) (check func() sandbox.Report) {
+	if s.host.Setup().SandboxEnabled() {
+		return nil
+	}
+	s.home = home
+	return func() sandbox.Report { return s.Box.Check(s.rules()) }
+}
 
 func (s *Sandbox) rules() sandbox.Rules {
 	current := s.host.Setup()
+	if s.home != nil {
+		if rules, policy := s.home(); rules.Enabled {
+			return current.CompleteSandbox(rules, policy)
+		}
+	}
 	if !current.SandboxEnabled() { // Every command asks, and the rules take a look at the disk.
 		return sandbox.Rules{}
 	}
@@ -104,16 +121,19 @@ func warning(report sandbox.Report) string {
 }
 
 // Notes are what the model is told about the sandbox.
-func (s *Sandbox) Notes() []string {
-	if s.backend == "" {
+func (s *Sandbox) Notes() []string { return Notes(s.host.Setup(), s.backend) }
+
+// Notes are what the model is told about a back end that enforces some settings.
+func Notes(loaded *setup.Setup, backend sandbox.Backend) []string {
+	if backend == "" {
 		return nil
 	}
 	note := "Bash runs in a sandbox. Commands can write only in the working folders and $TMPDIR (use it, not /tmp), " +
 		"and reach only approved hosts, through the HTTP proxy in their environment."
-	if s.host.Setup().Settings.Bool(settings.SandboxNoFiles, false) {
+	if loaded.Settings.Bool(settings.SandboxNoFiles, false) {
 		note = "Bash runs in a sandbox. Commands can reach only approved hosts, through the HTTP proxy in their environment."
 	}
-	if s.backend == sandbox.Bubblewrap {
+	if backend == sandbox.Bubblewrap {
 		note += " Each has its own localhost and its processes end with it, so start a server and its client in one command. " +
 			"Empty folders such as .claude and .mcp.json that only commands see are the sandbox's: ignore them."
 	}

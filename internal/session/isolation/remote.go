@@ -14,9 +14,14 @@ import (
 	"github.com/rein/rein/internal/core/subagent"
 	"github.com/rein/rein/internal/event"
 	"github.com/rein/rein/internal/git"
+	"github.com/rein/rein/internal/message"
 	"github.com/rein/rein/internal/plain"
 	"github.com/rein/rein/internal/safety/effect"
 	"github.com/rein/rein/internal/safety/permission"
+	"github.com/rein/rein/internal/safety/sandbox"
+	"github.com/rein/rein/internal/session/confine"
+	"github.com/rein/rein/internal/setup"
+	"github.com/rein/rein/internal/state/settings"
 	"github.com/rein/rein/internal/tool"
 )
 
@@ -55,9 +60,14 @@ func (p *Place) IsolateRemotely(ctx context.Context, a Agent) (dir string, _ err
 	if config.Dir, err = filepath.Rel(repo.Root, p.host.Workspace.Dir()); err != nil || !filepath.IsLocal(config.Dir) {
 		return "", fmt.Errorf("its folder %s is outside the repository, which is all that a worker gets", p.host.Workspace.Dir())
 	}
+	// A command that the sandbox keeps from a file there could still get it from git.
+	unreadable := func(string) bool { return false }
+	if loaded.SandboxEnabled() {
+		unreadable = loaded.SandboxRules(policy).Unreadable()
+	}
 	config.Hidden = func(name string) bool {
 		path := filepath.Join(repo.Root, name)
-		return policy.Hides(path) || policy.BlockReadsOutside && !policy.Contains(path)
+		return policy.Hides(path) || unreadable(path) || policy.BlockReadsOutside && !policy.Contains(path)
 	}
 	if config.Git, err = git.NewRunner(ctx, repo.Root, "", loaded.ChildEnv(), loaded.Trusted()); err != nil {
 		return "", err
@@ -76,13 +86,16 @@ func (p *Place) IsolateRemotely(ctx context.Context, a Agent) (dir string, _ err
 
 // HandOver gives the conversation to the worker, if there is one. From here on the gate judges the
 // worker's files, and touched is told of the original of each that is read or written.
-func (p *Place) HandOver(ctx context.Context, a *agent.Agent, readOnly bool, touched func(path string)) error {
+// It returns what the model must be told of the sandbox there.
+func (p *Place) HandOver(ctx context.Context, a *agent.Agent, readOnly bool, touched func(path string)) ([]message.Block, error) {
 	worker := p.worker
 	if worker == nil {
-		return nil
+		return nil, nil
 	}
 	p.host.Gate.SetMachine(permission.Machine{Disk: worker.Disk(), Home: worker.Home, Tree: worker.Top, Readable: []string{worker.Temp}})
-	tools := worker.Tools(slices.DeleteFunc(remote.ToolNames(), func(name string) bool { return !a.Tools.Has(name) }), p.host.Gate.Policy)
+	worker.Guard = remote.Guard{Policy: p.host.Gate.Policy, AskHost: p.host.Gate.AskHost,
+		Sandbox: func(policy *permission.Policy) sandbox.Rules { return p.host.Setup().SandboxSettings(policy) }}
+	tools := worker.Tools(slices.DeleteFunc(remote.ToolNames(), func(name string) bool { return !a.Tools.Has(name) }))
 	for i := range tools {
 		if readOnly {
 			tools[i] = subagent.ReadOnly(tools[i])
@@ -94,7 +107,31 @@ func (p *Place) HandOver(ctx context.Context, a *agent.Agent, readOnly bool, tou
 			touched(original)
 		}
 	}
-	return worker.Open(ctx, a, p.host.Setup().RemoteEnv())
+	loaded := p.host.Setup()
+	if err := worker.Open(ctx, a, loaded.RemoteEnv()); err != nil || !loaded.SandboxEnabled() || !a.Tools.Has("Bash") {
+		return nil, err
+	}
+	return p.surveyWorker(ctx, loaded)
+}
+
+// surveyWorker tells the user of any gap in the worker's sandbox, and fails if the settings allow none.
+func (p *Place) surveyWorker(ctx context.Context, loaded *setup.Setup) (told []message.Block, _ error) {
+	report, err := p.worker.Survey(ctx)
+	switch gaps := plain.Line(report.String(), 2000); {
+	case err != nil:
+		return nil, fmt.Errorf("the worker's sandbox could not be tried: %w", err)
+	case len(report.Gaps) == 0:
+	case loaded.Settings.Bool(settings.SandboxRequired, false):
+		return nil, fmt.Errorf("%s is set, and on the worker %s", settings.SandboxRequired, gaps)
+	case !loaded.Settings.Bool(settings.SandboxEscapes, true):
+		return nil, fmt.Errorf("%s is false, and on the worker %s", settings.SandboxEscapes, gaps)
+	default:
+		p.host.Notice("A remote agent's commands need the usual approval, since on its worker " + gaps + ".")
+	}
+	for _, note := range confine.Notes(loaded, report.Backend) {
+		p.note, told = p.note+" "+note, append(told, message.Reminder(note))
+	}
+	return told, nil
 }
 
 // endWorker ends the worker, and tells the caller and the user where the work is.
