@@ -238,7 +238,7 @@ func (s *Session) work(ctx context.Context, emit func(Event)) TurnEnded {
 	if a := s.assignment; a.Skill != nil && !a.Resumed {
 		s.remind(s.skills.TakeUp(ctx, a.Skill)...)
 	}
-	s.prompt = []Block{message.Text(message.Defuse(s.assignment.Report.Started.Prompt))}
+	s.unsent.prompt = []Block{message.Text(message.Defuse(s.assignment.Report.Started.Prompt))}
 	if s.process != nil {
 		return s.process.Attend(ctx, emit)
 	} else if s.role.IsTeammate {

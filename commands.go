@@ -46,7 +46,7 @@ func (s *Session) openCommands(_ context.Context, loaded *setup.Setup) error {
 		Briefing: s.briefing, Hooks: s.hooks, Skills: s.skills, Servers: s.servers, Languages: s.languages, Plugins: loaded.PluginSet(),
 		Role: s.role, Crew: s.crew, Team: &s.team, Jobs: &s.jobs, Clock: s.clock, Out: &s.out,
 		Status: s.statusForCommands, Folders: s.folders, FolderAdded: s.folderAdded, Remind: s.remind, ReadLog: s.readLog, Reread: s.reread, Rewind: s.rewind,
-		Reminders: func() []Block { return s.reminders },
+		Reminders: func() []Block { return s.unsent.reminders },
 		Measure:   func() compact.Report { s.publish(); return s.published.context() },
 	}
 	return nil
@@ -98,14 +98,14 @@ func (s *Session) expandCommand(ctx context.Context, emit func(Event), in Input)
 	if call == nil {
 		return nil
 	}
-	s.prompt = nil
+	s.unsent.prompt = nil
 	expansion := call.Expand(in.Text, func(command Block) {
 		s.sayReminders(emit)
-		s.agent.Say(UserMessage{UUID: s.promptID, Blocks: slices.Concat([]Block{command}, in.Attachments), Injected: s.clock.Current() != nil}, emit)
+		s.agent.Say(UserMessage{UUID: s.unsent.promptID, Blocks: slices.Concat([]Block{command}, in.Attachments), Injected: s.clock.Current() != nil}, emit)
 	})
 	if expansion.Ended == nil {
 		s.remind(s.mentioned(ctx, expansion.Prose)...)
-		s.expansion = expansion.Blocks
+		s.unsent.expansion = expansion.Blocks
 	}
 	return expansion.Ended
 }

@@ -148,8 +148,8 @@ func (s *Session) adopt(conversation *transcript.Conversation) {
 	last := conversation.LastReply
 	s.agent.Shaper.Restart(last.Model, last.Usage, last.At)
 	s.agent.Shaper.Freed = conversation.Freed
-	s.toldMode, s.reminders = permission.Mode(conversation.Mode), s.briefing.Opening(conversation.Messages)
-	s.reminders = slices.Concat(s.missingEnvironment(conversation.Messages), s.reminders, s.setup.Reminders(), s.place.Reminders())
+	s.toldMode, s.unsent.reminders = permission.Mode(conversation.Mode), s.briefing.Opening(conversation.Messages)
+	s.unsent.reminders = slices.Concat(s.missingEnvironment(conversation.Messages), s.unsent.reminders, s.setup.Reminders(), s.place.Reminders())
 	s.remind(s.skills.Adopt(conversation.Messages)...)
 	s.skills.Style.TellAgain()
 	s.gate.EndLoans()
@@ -231,7 +231,7 @@ func (s *Session) reannounce(history []*message.Message) []Block {
 	if dir := s.workspace.Dir(); dir != s.workspace.Top() {
 		facts = append(facts, "The shell's current folder is "+dir+".")
 	}
-	s.reminders = nil // Any that still wait are among the blocks below.
+	s.unsent.reminders = nil // Any that still wait are among the blocks below.
 	blocks := slices.Concat(s.missingEnvironment(history), s.briefing.Opening(history), s.skills.Reannounce(history), s.servers.Offer.Announce(history), s.place.Reminders())
 	if m := s.team.Member(); m != nil {
 		blocks = append(blocks, m.Standing())

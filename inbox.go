@@ -13,6 +13,15 @@ import (
 // told. The system prompt is frozen, so whatever changes is appended here.
 type inbox Session
 
+// unsent is what waits for the model's next request, in the order in which it goes.
+type unsent struct {
+	reminders, prompt []Block
+	// promptID is the caller's own for the prompt, or "".
+	promptID string
+	// expansion is what the prompt stands for, if it is an added command.
+	expansion []Block
+}
+
 // Drain is called by the running turn, before each request.
 func (in *inbox) Drain() []Event {
 	s := (*Session)(in)
@@ -25,18 +34,18 @@ func (in *inbox) Drain() []Event {
 	}
 	events = append(events, s.serverNews()...)
 	events = append(events, s.jobs.Drain()...)
-	if s.prompt != nil {
-		events = append(events, UserMessage{UUID: s.promptID, Blocks: s.prompt})
+	if s.unsent.prompt != nil {
+		events = append(events, UserMessage{UUID: s.unsent.promptID, Blocks: s.unsent.prompt})
 	}
-	if s.expansion != nil {
-		events = append(events, UserMessage{Blocks: s.expansion, Injected: true})
+	if s.unsent.expansion != nil {
+		events = append(events, UserMessage{Blocks: s.unsent.expansion, Injected: true})
 	}
-	s.prompt, s.expansion = nil, nil
+	s.unsent.prompt, s.unsent.expansion = nil, nil
 	return events
 }
 
 // remind adds to what goes before the model's next request. It is called with the turn held.
-func (s *Session) remind(blocks ...Block) { s.reminders = append(s.reminders, blocks...) }
+func (s *Session) remind(blocks ...Block) { s.unsent.reminders = append(s.unsent.reminders, blocks...) }
 
 // sayReminders puts all that waits into the conversation, ahead of a message that no request follows at once.
 func (s *Session) sayReminders(emit func(Event), more ...Block) {
@@ -56,8 +65,8 @@ func (s *Session) takeReminders() []Block {
 	if s.worker != nil {
 		fromLead = s.worker.Follow()
 	}
-	reminders := slices.Concat(s.reminders, s.skills.Drain(), style, s.briefing.Drain(), diagnostics, s.hooks.Drain(), fromLead, s.team.Drain(), s.modeChange())
-	if s.reminders = nil; s.record.Writer != nil {
+	reminders := slices.Concat(s.unsent.reminders, s.skills.Drain(), style, s.briefing.Drain(), diagnostics, s.hooks.Drain(), fromLead, s.team.Drain(), s.modeChange())
+	if s.unsent.reminders = nil; s.record.Writer != nil {
 		s.record.Writer.SetMode(string(s.toldMode)) // A resume goes by what the model has heard.
 	}
 	return reminders

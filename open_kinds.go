@@ -99,7 +99,7 @@ func (s *Session) takeOrders(context.Context, *setup.Setup) error {
 func (s *Session) joinAsOrdered() error {
 	w := s.worker
 	w.Attach(mate.Host{Life: s.open, Setup: s.setup, Agent: s.agent, Gate: s.gate, Workspace: s.workspace, Changes: s.changes, Out: &s.out})
-	s.reminders = nil // The lead's side has what opens the conversation, and has told the user of any fault.
+	s.unsent.reminders = nil // The lead's side has what opens the conversation, and has told the user of any fault.
 	s.Notices()
 	t, err := team.Open(s.setup.Now().Home.Teams(), w.Team)
 	if err != nil {
@@ -113,7 +113,7 @@ func (s *Session) workForLead(ctx context.Context, tell func(Event)) (last TurnE
 		emit := func(e Event) { own(e); tell(e) }
 		s.out.SetTurn(emit)
 		s.settleTools(ctx)
-		s.prompt = []Block{message.Text(message.Defuse(s.worker.Prompt))}
+		s.unsent.prompt = []Block{message.Text(message.Defuse(s.worker.Prompt))}
 		last = s.team.Serve(ctx, emit)
 	}) {
 	}

@@ -106,16 +106,12 @@ type Session struct {
 	out       outbox.Outbox
 
 	// turn is held while a turn runs, and guards the fields down to the next gap.
-	turn sync.Mutex
-	// reminders and prompt wait for the model's next request, and toldMode is
-	// the mode that it last heard of.
-	reminders, prompt []Block
-	toldMode          permission.Mode
-	// promptID is the caller's own for the prompt, or "". takenIDs are those that callers have used.
-	promptID string
+	turn   sync.Mutex
+	unsent unsent
+	// toldMode is the mode that the model last heard of.
+	toldMode permission.Mode
+	// takenIDs are those that callers have given to their messages.
 	takenIDs map[string]bool
-	// expansion is what the prompt stands for, if it is an added command.
-	expansion []Block
 	// prefix is what the session's requests start with.
 	prefix *transcript.Prefix
 	// apart describes the environment, if the system prompt does not.

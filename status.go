@@ -145,7 +145,7 @@ func (s *Session) Status() Status {
 // publish is called by whoever holds the turn.
 func (s *Session) publish() {
 	model, sandboxed := s.agent.Models[0], s.sandbox.Confines()
-	size, measure := s.agent.Measure(s.reminders)
+	size, measure := s.agent.Measure(s.unsent.reminders)
 	p := &s.published
 	p.mu.Lock()
 	defer p.mu.Unlock()

@@ -114,7 +114,7 @@ func (s *Session) orders(loaded *setup.Setup) mate.Orders {
 
 func (s *Session) newsForProcess() []Block {
 	s.serverNews() // It keeps the pool up to date. The process hears of the servers itself.
-	news := slices.Concat(s.reminders, s.hooks.Drain(), s.modeChange())
-	s.reminders = nil
+	news := slices.Concat(s.unsent.reminders, s.hooks.Drain(), s.modeChange())
+	s.unsent.reminders = nil
 	return news
 }

@@ -141,7 +141,7 @@ func (s *Session) runTurn(ctx context.Context, emit func(Event), in Input) TurnE
 		emit(*refused)
 		return *refused
 	}
-	if s.prompt, s.promptID = in.blocks(), s.takeID(in.UUID); s.prompt != nil {
+	if s.unsent.prompt, s.unsent.promptID = in.blocks(), s.takeID(in.UUID); s.unsent.prompt != nil {
 		s.gate.EndLoans()
 		if ended := s.expandCommand(ctx, emit, in); ended != nil {
 			emit(*ended)
@@ -152,7 +152,7 @@ func (s *Session) runTurn(ctx context.Context, emit func(Event), in Input) TurnE
 		emit(*ended)
 		return *ended
 	}
-	if s.prompt != nil && !in.Literal {
+	if s.unsent.prompt != nil && !in.Literal {
 		s.remind(s.mentioned(ctx, in.Text)...)
 	}
 	s.remind(in.quoted()...)

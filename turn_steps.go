@@ -58,7 +58,7 @@ func (s *Session) preloadSkills(ctx context.Context) error {
 	}
 	blocks, err := s.skills.Preload(ctx)
 	for _, block := range blocks {
-		if !slices.ContainsFunc(s.reminders, func(b Block) bool { return b.Text == block.Text }) { // A first prompt may have been refused.
+		if !slices.ContainsFunc(s.unsent.reminders, func(b Block) bool { return b.Text == block.Text }) { // A first prompt may have been refused.
 			s.remind(block)
 		}
 	}
@@ -153,7 +153,7 @@ func (s *Session) takeUpDue(ctx context.Context, emit func(Event)) *TurnEnded {
 		return nil
 	}
 	ended := s.expandCommand(ctx, emit, Input{Text: e.Prompt})
-	if ended == nil && s.expansion == nil {
+	if ended == nil && s.unsent.expansion == nil {
 		s.remind(s.mentioned(ctx, e.Prompt)...)
 	}
 	return ended
