@@ -131,13 +131,18 @@ func (c *call) spawn(words []arg) {
 	c.subshell(func() { c.run(words, c.stdin) })
 }
 
+// AnswerTo has the rule that allows owner, and no other, allow the part.
+func (p *Part) AnswerTo(owner *Part) {
+	p.Class, p.Assignments, p.Words, p.Text, p.ExactOnly = Other, owner.Assignments, owner.Words, owner.Text, owner.ExactOnly
+}
+
 // onBehalf reads code for which owner answers: the rule that allows owner allows
 // its parts, and deny rules still see their own forms and files.
 func (a *analyzer) onBehalf(owner *Part, read func()) {
 	first := len(a.parts)
 	read()
 	for _, p := range a.parts[first:] {
-		p.Class, p.Words, p.Text, p.ExactOnly = Other, owner.Words, owner.Text, owner.ExactOnly
+		p.AnswerTo(owner)
 		p.addForm(owner.Text)
 	}
 }
@@ -180,6 +185,7 @@ func (c *call) spell(shown, all []string) {
 		}
 		return strings.Join(append(slices.Clip(assignments), command), " ")
 	}
+	p.Assignments = shown
 	p.setText(withCommand(shown))
 	p.addForm(withCommand(all))
 	if len(p.Words) == 0 {

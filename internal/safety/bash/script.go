@@ -47,8 +47,10 @@ type Part struct {
 	// removed. A word whose value cannot be known keeps its source text. A
 	// part that only assigns or redirects has none. A leading ~ stays.
 	Words []string
-	// Text is what allow rules match: Words joined by single spaces, after any
-	// assignment that is not known to be harmless.
+	// Assignments are those before the program that are not known to be harmless.
+	// Allow rules match them and Words.
+	Assignments []string
+	// Text is both, joined by single spaces.
 	Text string
 	// Forms are the spellings that deny and ask rules match: Text, and the
 	// command without assignments, with the program's base name, without git's

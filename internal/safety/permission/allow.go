@@ -133,7 +133,7 @@ func (p *Policy) judgeTouch(t touch) *Decision {
 
 // judgeScript allows a command if each of its parts is allowed.
 func (p *Policy) judgeScript(f *facts) *Decision {
-	if r := p.allowsExactly(f, f.Effect.Command); r != nil {
+	if r := p.allowsExactly(f); r != nil {
 		return byRule(Allow, r, "the command")
 	}
 	if f.script.Opaque != "" {
@@ -206,11 +206,15 @@ func (p *Policy) distrustsGit(f *facts, folder string) bool {
 
 // commandRule returns the narrowest allow rule for a part, or nil.
 func (p *Policy) commandRule(f *facts, part *bash.Part) (best *commandRule) {
-	for r := range p.allow.commandsOf(f.Effect.PowerShell).matching(part.Text) {
+	rules := p.allow.commandsOf(f.Effect.PowerShell)
+	if r := rules.byCommand[part.Text]; r != nil && len(part.Words)+len(part.Assignments) == 0 { // Such a text is as it was written.
+		return &commandRule{Rule: r, pattern: wildcard{part.Text}, exact: true}
+	}
+	for r := range rules.matching(wordsOf(part)) {
 		switch {
-		case r.pattern.isExact() && !strings.HasSuffix(r.specifier, "*"):
+		case r.exact:
 			return r
-		case part.ExactOnly, !r.namesProgram(part), r.broad && p.Mode == Auto:
+		case part.ExactOnly, r.broad && p.Mode == Auto:
 		case best == nil || best.broad:
 			best = r
 		}
@@ -218,13 +222,13 @@ func (p *Policy) commandRule(f *facts, part *bash.Part) (best *commandRule) {
 	return best
 }
 
-// allowsExactly returns the rule that spells out a whole command, or nil.
-func (p *Policy) allowsExactly(f *facts, command string) *Rule {
-	for r := range p.allow.commandsOf(f.Effect.PowerShell).matching(strings.TrimSpace(command)) {
-		// Without its quotes, a rule would spell another command: echo "a; b" is not echo a; b.
-		if written := r.wildcard(r.specifier); written.isExact() && written.matches(strings.TrimSpace(command)) {
-			return r.Rule
-		}
-	}
-	return nil
+// allowsExactly returns the rule that spells out the whole command, with its quotes, or nil.
+func (p *Policy) allowsExactly(f *facts) *Rule {
+	return p.allow.commandsOf(f.Effect.PowerShell).byCommand[strings.TrimSpace(f.Effect.Command)]
+}
+
+// spellsOut reports whether a rule without a wildcard allows a part.
+func (p *Policy) spellsOut(f *facts, part *bash.Part) bool {
+	r := p.commandRule(f, part)
+	return r != nil && r.exact
 }

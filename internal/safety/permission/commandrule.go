@@ -6,9 +6,6 @@ import (
 	"path"
 	"slices"
 	"strings"
-	"unicode"
-
-	"github.com/rein/rein/internal/safety/bash"
 )
 
 // A commandRule is one spelling of a Bash(...) or PowerShell(...) rule.
@@ -17,8 +14,8 @@ type commandRule struct {
 	pattern wildcard
 	// broad is true if the rule lets arbitrary code run, as Bash(python3 *) does.
 	broad bool
-	// program, unless nil, is the rule's first word, which has a blank within quotes.
-	program wildcard
+	// exact is true if the rule has no wildcard.
+	exact bool
 }
 
 // commandRules finds the rules for a command in time that does not grow with
@@ -28,83 +25,69 @@ type commandRules struct {
 	byPrefix map[string][]*commandRule
 	lengths  []int
 	dialect  dialect
+	// byCommand holds the allow rules without a wildcard, by the command that each spells out.
+	byCommand map[string]*Rule
 }
 
-func (c *commandRules) add(rule *Rule) {
+// allow takes a rule that lets commands run. Match it with [wordsOf].
+func (c *commandRules) allow(rule *Rule) {
+	written, patterns := rule.wildcard(rule.specifier), allowSpellings(rule.tool, rule.specifier)
+	if c.byCommand == nil {
+		c.byCommand = map[string]*Rule{}
+	}
+	if written.isExact() {
+		c.byCommand[written[0]] = cmp.Or(c.byCommand[written[0]], rule)
+	}
+	for _, pattern := range patterns {
+		c.add(&commandRule{rule, c.dialect.compile(rule, pattern), isBroad(c.dialect.fold(patterns[0])), written.isExact()})
+	}
+}
+
+// restrict takes a deny or ask rule, which holds wherever the words of a command end.
+func (c *commandRules) restrict(rule *Rule) {
+	patterns := spellings(rule.specifier)
+	if read := strings.Join(splitRule(rule.tool, rule.specifier).values, " "); !slices.Contains(patterns, read) {
+		patterns = append(patterns, withBare(read)...)
+	}
+	for _, pattern := range patterns {
+		c.add(&commandRule{Rule: rule, pattern: c.dialect.compile(rule, pattern)})
+	}
+}
+
+func (c *commandRules) add(r *commandRule) {
 	if c.byPrefix == nil {
 		c.byPrefix = map[string][]*commandRule{}
 	}
-	var program wildcard
-	// Without a folder in them, the quotes are around a command, as in Bash("npm run *").
-	if words := quotedWords(strings.TrimSuffix(rule.specifier, ":*")); len(words) > 0 && hasBlank(words[0]) && strings.ContainsAny(words[0], `/\`) {
-		program = rule.wildcard(words[0])
-	}
-	for _, spelling := range spellings(rule.specifier) {
-		r := &commandRule{rule, c.dialect.compile(rule, spelling), isBroad(c.dialect.fold(rule.specifier)), program}
-		prefix := r.pattern[0]
-		c.all, c.byPrefix[prefix] = append(c.all, r), append(c.byPrefix[prefix], r)
-		if i, found := slices.BinarySearch(c.lengths, len(prefix)); !found {
-			c.lengths = slices.Insert(c.lengths, i, len(prefix))
-		}
+	prefix := r.pattern[0]
+	c.all, c.byPrefix[prefix] = append(c.all, r), append(c.byPrefix[prefix], r)
+	if i, found := slices.BinarySearch(c.lengths, len(prefix)); !found {
+		c.lengths = slices.Insert(c.lengths, i, len(prefix))
 	}
 }
 
-// spellings returns the patterns that a specifier stands for. "make *" and
-// "make:*" cover a bare "make" too, and commands are matched without quotes.
+// spellings returns the patterns that a specifier stands for: as written, and without any quotes.
 func spellings(specifier string) []string {
+	specifier = withoutColonStar(specifier)
+	return withBare(specifier, strings.Join(strings.Fields(strings.NewReplacer(`"`, "", "'", "").Replace(specifier)), " "))
+}
+
+// withoutColonStar reads "make:*" as "make *".
+func withoutColonStar(specifier string) string {
 	if stem, ok := strings.CutSuffix(specifier, ":*"); ok {
-		specifier = strings.TrimSpace(stem) + " *"
+		return strings.TrimSpace(stem) + " *"
 	}
-	unquoted := strings.Join(strings.Fields(strings.NewReplacer(`"`, "", "'", "").Replace(specifier)), " ")
-	var patterns []string
-	for _, pattern := range slices.Compact([]string{specifier, unquoted, cmp.Or(strings.Join(quotedWords(specifier), " "), unquoted)}) {
-		patterns = append(patterns, pattern)
+	return specifier
+}
+
+// withBare returns the patterns, each once, and lets "make *" cover a bare "make" too.
+func withBare(patterns ...string) (all []string) {
+	for _, pattern := range slices.Compact(patterns) {
+		all = append(all, pattern)
 		if stem, ok := strings.CutSuffix(pattern, " *"); ok {
-			patterns = append(patterns, stem)
+			all = append(all, stem)
 		}
 	}
-	return patterns
-}
-
-// quotedWords splits a specifier at the blanks outside quotes, and takes those
-// off. It returns nil if there is no quote, or one is never closed.
-func quotedWords(specifier string) (words []string) {
-	if !strings.ContainsAny(specifier, `"'`) {
-		return nil
-	}
-	var word strings.Builder
-	var quote rune
-	for _, c := range specifier + " " {
-		switch {
-		case quote == 0 && (c == '"' || c == '\''):
-			quote = c
-		case quote != 0 && c == quote:
-			quote = 0
-		case quote != 0 || !unicode.IsSpace(c):
-			word.WriteRune(c)
-		case word.Len() > 0:
-			words = append(words, word.String())
-			word.Reset()
-		}
-	}
-	if quote != 0 {
-		return nil
-	}
-	return words
-}
-
-func hasBlank(word string) bool { return strings.ContainsAny(word, " \t\n") }
-
-// namesProgram reports whether a rule that matches a part's text also agrees on
-// where the program's name ends, which that text does not show.
-func (r *commandRule) namesProgram(part *bash.Part) bool {
-	switch {
-	case len(part.Words) == 0:
-		return true
-	case r.program != nil:
-		return r.program.matches(part.Words[0])
-	}
-	return !hasBlank(part.Words[0])
+	return all
 }
 
 func (c *commandRules) matching(text string) iter.Seq[*commandRule] {
@@ -133,16 +116,6 @@ func (c *commandRules) first(texts ...string) *Rule {
 	return nil
 }
 
-// cover reports whether a rule matches a part's text, and names its program.
-func (c *commandRules) cover(part *bash.Part) bool {
-	for r := range c.matching(part.Text) {
-		if r.namesProgram(part) {
-			return true
-		}
-	}
-	return false
-}
-
 // mayMatch returns a rule that could match a command of which only the first
 // words are known, or nil.
 func (c *commandRules) mayMatch(stem string) *Rule {
@@ -155,12 +128,9 @@ func (c *commandRules) mayMatch(stem string) *Rule {
 	return nil
 }
 
-func isBroad(specifier string) bool {
-	literal, _, hasWildcard := strings.Cut(specifier, "*")
-	if words := quotedWords(strings.TrimSuffix(literal, ":")); hasWildcard && words != nil && runsAnything(words) {
-		return true
-	}
-	return hasWildcard && runsAnything(strings.Fields(strings.TrimSuffix(literal, ":")))
+func isBroad(pattern string) bool {
+	literal, _, hasWildcard := strings.Cut(pattern, "*")
+	return hasWildcard && runsAnything(strings.Fields(strings.TrimRight(literal, ":"+innerSpace)))
 }
 
 // runsAnything reports whether what follows these words can be any program.

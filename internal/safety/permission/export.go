@@ -55,14 +55,14 @@ func OnlyRuns(patterns []string, command string, at bash.Place) bool {
 	}
 	var rules commandRules
 	for _, pattern := range patterns {
-		rules.add(&Rule{tool: "Bash", specifier: strings.TrimSpace(pattern)})
+		rules.allow(&Rule{tool: "Bash", specifier: strings.TrimSpace(pattern)})
 	}
 	script, err := bash.Analyze(command, at)
 	if err != nil || script.Opaque != "" || len(script.Parts) == 0 || substitutes(command) {
 		return false
 	}
 	return !slices.ContainsFunc(script.Parts, func(part bash.Part) bool {
-		return len(part.Words) == 0 || !rules.cover(&part) || slices.Contains([]string{"cd", "pushd", "popd"}, filepath.Base(part.Words[0])) ||
+		return len(part.Words) == 0 || rules.first(wordsOf(&part)) == nil || slices.Contains([]string{"cd", "pushd", "popd"}, filepath.Base(part.Words[0])) ||
 			slices.ContainsFunc(part.Files, func(file bash.File) bool { return file.Redirect })
 	})
 }

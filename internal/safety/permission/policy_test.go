@@ -1,6 +1,7 @@
 package permission
 
 import (
+	"slices"
 	"strings"
 	"testing"
 )
@@ -189,6 +190,72 @@ func TestAProgramWithABlankNeedsARuleThatQuotesIt(t *testing.T) {
 		allow $ npm run build
 		allow $ go test ./...
 		ask   $ 'npm run /../a'`)
+}
+
+func TestAnAllowRuleAgreesOnWhereEachWordEnds(t *testing.T) {
+	newMachine(t).checkPowerShell(t, `
+		# allow Bash(bash scripts/x); allow Bash(sh scripts/y *); allow Bash(CI=1 node a/b); allow Bash(A='b c' make)
+		allow $ ls; "bash" scripts/'x'
+		ask   $ 'bash scripts/x'
+		ask   $ bash\ scripts/x
+		allow $ sh scripts/y 'a b'
+		ask   $ sh 'scripts/y z'
+		allow $ ls; A="b c" make
+		ask   $ A=b c make
+		ask   $ CI='1 node' a/b
+		# allow Bash(rm -r ../outside/a ../outside/b); allow Bash(rm '../outside/c d')
+		allow $ ls; rm -r ../outside/a ../outside/b
+		ask   $ rm -r '../outside/a ../outside/b'
+		allow $ ls; rm ../outside/c\ d
+		ask   $ rm ../outside/c d
+		# allow Bash; allow Bash(rm -r ../outside/a ../outside/b)
+		ask   $ rm -r '../outside/a ../outside/b'
+		# allow Bash(rm a && make); allow Bash(tool a > b); allow Bash((cd a/b && make)); allow Bash(./x "y"); allow Bash(./y '' z)
+		ask   $ rm a '&&' make
+		ask   $ tool a '>' b
+		ask   $ '(cd a/b && make)'
+		ask   $ ./x '"y"'
+		allow $ ./y "" z
+		ask   $ ./y z
+		# allow Bash(git commit -m "fix: *"); allow Bash(git tag -m ' *); allow Bash(kill $(cat a.txt)); allow Bash(./x "$(cat a.txt)" *); allow Bash(/my\ tools/x *)
+		allow $ git commit -m 'fix: a b'
+		ask   $ git commit -m fix: a
+		allow $ git tag -m 'a b'
+		allow $ ls; kill $(cat a.txt)
+		allow $ ./x "$(cat a.txt)" b
+		allow $ '/my tools/x' a
+		ask   $ $'/my\0tools/x' a
+		# auto; allow Bash("/my tools/python3" *); allow Bash("npm run *"); allow Bash(sh -c ' *)
+		ask   $ '/my tools/python3' a
+		ask   $ npm run a
+		ask   $ sh -c make
+		# allow PowerShell(node a/b); allow PowerShell(& 'C:\my tools\it''s.exe' *); allow PowerShell(./a´ b *); allow PowerShell(Get-Service a, 'b c')
+		allow > ls; node 'a/b'
+		ask   > & 'node a/b'
+		allow > & "C:/my tools/it's.exe" a
+		ask   > C:\my "tools\it's.exe" a
+		allow > & './a b' c
+		allow > Get-Service a, 'b c' | ft
+		# allow PowerShell(& *)
+		ask   > & make
+		# bypassPermissions; deny Bash(git push *); deny Bash(./x "it's  a"); deny Bash(/my\ tools/x *); deny PowerShell(& "C:\my tools\y.exe" *)
+		deny  $ git 'push origin'
+		deny  $ ls; ./x it\'s'  'a
+		deny  $ '/my tools/x'
+		deny  > ls; . 'c:/my tools/y.exe' a`)
+}
+
+func TestAnOfferedRuleKeepsWordsApart(t *testing.T) {
+	m := newMachine(t)
+	policy := NewPolicy(m.config(t, ""), RealDisk{})
+	for call, want := range map[string]string{
+		`$ ls; rm "a b" c`: `Bash(rm 'a b' c)`, `$ ls; rm it\'s ''`: `Bash(rm "it's" '')`, `$ ls; A="b c" make`: `Bash(A='b c' make)`,
+		`$ ls; /my\ tools/x`: `Bash('/my tools/x')`, `PowerShell(ls; del "a b")`: `PowerShell(del 'a b')`, `PowerShell(ls; del a, b)`: `PowerShell(del a, b)`,
+	} {
+		if got := policy.Explain(m.call(t, call)).Remedy; !slices.Equal(got, []string{want}) {
+			t.Errorf("%s: got %q, want %s", call, got, want)
+		}
+	}
 }
 
 func TestADenyCoversNamesThatLookAlike(t *testing.T) {
@@ -399,7 +466,7 @@ func TestRemedies(t *testing.T) {
 		"$ python3 -m pytest -x":           "Bash(python3 -m pytest *)",
 		"$ python3 -B t.py":                "Bash(python3 -B t.py *)",
 		"$ python3 -c print":               "Bash(python3 -c print)",
-		"$ node -e 'a * b'":                `Bash(node -e a \* b)`,
+		"$ node -e 'a * b'":                `Bash(node -e 'a \* b')`,
 		"$ node -e 'a; make'":              "Bash(node -e 'a; make')",
 		"$ pytest -x && ruff check . | wc": "Bash(pytest *) Bash(ruff *)",
 		"$ git commit -m x":                "Bash(git commit *)",

@@ -72,13 +72,13 @@ func (s *ruleSet) commandsOf(isPowerShell bool) *commandRules {
 
 // addCommand takes a Bash or PowerShell rule.
 func (s *ruleSet) addCommand(r *Rule) {
-	if r.tool != powerShellTool {
-		if s.commands.add(r); s.restricts {
-			s.shapes.add(r)
-		}
+	if !s.restricts {
+		s.commandsOf(r.tool == powerShellTool).allow(r)
+		return
 	}
-	if r.tool == powerShellTool || s.restricts {
-		s.powerShell.add(r)
+	if s.powerShell.restrict(r); r.tool != powerShellTool {
+		s.commands.restrict(r)
+		s.shapes.add(r)
 	}
 }
 

@@ -32,13 +32,35 @@ func (f *facts) exactRule(command string) []string {
 	return []string{tool + "(" + strings.ReplaceAll(command, "*", star) + ")"}
 }
 
-// exactPartRule offers a part's text, unless that has lost quotes without which
-// it would be another command.
+// exactPartRule offers a part's text, with the quotes that keep its words apart.
 func (f *facts) exactPartRule(part *bash.Part) []string {
 	if strings.ContainsAny(part.Text, ";&|<>()$`") {
 		return nil
 	}
-	return f.exactRule(part.Text)
+	var quoted []string
+	for _, word := range part.Assignments {
+		name, value, _ := strings.Cut(word, "=")
+		quoted = append(quoted, name+"="+quoteWord(value))
+	}
+	for _, word := range part.Words {
+		quoted = append(quoted, quoteWord(word))
+	}
+	for _, text := range []string{part.Text, strings.Join(quoted, " ")} {
+		if slices.Contains(allowSpellings(effect.ShellTool(f.Effect.PowerShell), text), wordsOf(part)) {
+			return f.exactRule(text)
+		}
+	}
+	return nil
+}
+
+func quoteWord(word string) string {
+	switch {
+	case strings.Contains(word, "'"):
+		return `"` + word + `"`
+	case word == "" || strings.ContainsAny(word, " \t\"\\"):
+		return "'" + word + "'"
+	}
+	return word
 }
 
 // commandRuleFor offers the program with its subcommand or script, but never a
@@ -50,7 +72,7 @@ func (f *facts) commandRuleFor(part *bash.Part) []string {
 			return f.exactPartRule(part)
 		}
 	}
-	if len(words) == 0 || part.ExactOnly || hasBlank(words[0]) || part.Danger != "" || isDestructive(words[0]) {
+	if len(words) == 0 || part.ExactOnly || part.Danger != "" || isDestructive(words[0]) {
 		return f.exactPartRule(part)
 	}
 	n := 1
@@ -62,8 +84,8 @@ func (f *facts) commandRuleFor(part *bash.Part) []string {
 	if hasOddWord || runsAnything(prefix) || n > 1 && strings.HasPrefix(prefix[n-1], "-") || isInterpreter(words[0]) && slices.ContainsFunc(prefix, isCodeOption) {
 		return f.exactPartRule(part)
 	}
-	assignments := strings.TrimSuffix(part.Text, strings.Join(words, " "))
-	return []string{effect.ShellTool(f.Effect.PowerShell) + "(" + strings.ReplaceAll(assignments, "*", `\*`) + strings.Join(prefix, " ") + " *)"}
+	text := strings.Join(slices.Concat(part.Assignments, prefix), " ")
+	return []string{effect.ShellTool(f.Effect.PowerShell) + "(" + strings.ReplaceAll(text, "*", `\*`) + " *)"}
 }
 
 func needsAnotherWord(prefix []string) bool {

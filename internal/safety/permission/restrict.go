@@ -259,7 +259,7 @@ func (p *Policy) protectedPaths(f *facts) *Decision {
 // dangerousPatterns asks about what a blanket allow was never meant to cover.
 // A rule that names the very thing still does.
 func (p *Policy) dangerousPatterns(f *facts) *Decision {
-	if f.script != nil && p.allowsExactly(f, f.Effect.Command) != nil {
+	if f.script != nil && p.allowsExactly(f) != nil {
 		return nil
 	}
 	ask := func(why string, remedy ...string) *Decision {
@@ -273,7 +273,7 @@ func (p *Policy) dangerousPatterns(f *facts) *Decision {
 		}
 	}
 	for _, t := range f.touches {
-		if !t.writes() || t.Unknown || t.part != nil && p.allowsExactly(f, t.part.Text) != nil {
+		if !t.writes() || t.Unknown || t.part != nil && p.spellsOut(f, t.part) {
 			continue
 		}
 		if t.Access == bash.Remove && t.Recursive && !p.isInside(t) && p.allowsPath(t, &p.allow.edits) == nil {

@@ -55,7 +55,7 @@ func Follow(script *bash.Script, place bash.Place) {
 		a.Parts = nil
 		a.launch(owner)
 		for _, part := range a.Parts {
-			part.Class, part.Words, part.Text, part.ExactOnly = bash.Other, owner.Words, owner.Text, owner.ExactOnly
+			part.AnswerTo(&owner)
 			script.Parts = append(script.Parts, part)
 		}
 		script.Opaque, script.Inherited = cmp.Or(script.Opaque, a.Opaque), cmp.Or(script.Inherited, a.Inherited)
