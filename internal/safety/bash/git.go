@@ -224,7 +224,7 @@ func (c *call) gitChange(verb string, args []arg) {
 		c.hide("git " + verb + " runs commands of its own")
 	case "rm":
 		if p := c.parseWords(args, "", optionsAnywhere); !p.has("--cached") {
-			c.touchAll(p.operands, File{Access: Remove, Recursive: p.has("-r")})
+			c.touchPathspecs(p.operands, File{Access: Remove, Recursive: p.has("-r")})
 		}
 	case "add", "stage", "update-index":
 		c.gitAdd(verb, args)
@@ -235,12 +235,10 @@ func (c *call) gitChange(verb string, args []arg) {
 	case "mv":
 		c.touchAll(c.parseWords(args, "", optionsAnywhere).operands, File{Access: Write})
 	case "restore", "checkout":
-		p := c.parseWords(args, "-s|--source= -S|--staged -W|--worktree", optionsAnywhere)
-		if verb == "restore" && (!p.has("-S") || p.has("-W")) {
-			p.dashes = 0
-		}
-		if p.dashes >= 0 {
-			c.touchAll(p.operands[p.dashes:], File{Access: Write})
+		c.gitRestore(verb, args)
+	case "am":
+		if !c.parseWords(args, "--abort --quit --show-current-patch", optionsAnywhere).has("--abort --quit --show-current-patch") {
+			c.touchUnnamed()
 		}
 	}
 }

@@ -54,7 +54,10 @@ func showsContent(o option) bool {
 
 // gitPaths lists words that are revisions, paths, patterns or REV:path.
 func (c *call) gitPaths(words []arg, access Access) {
-	how := File{Access: access, Recursive: true, Tracked: c.seesOnlyTracked()}
+	c.touchPathspecs(words, File{Access: access, Recursive: true, Tracked: c.seesOnlyTracked()})
+}
+
+func (c *call) touchPathspecs(words []arg, how File) {
 	for _, w := range words {
 		text := w.text
 		switch _, file, inRevision := strings.Cut(text, ":"); {

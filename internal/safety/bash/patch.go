@@ -48,9 +48,16 @@ func (c *call) gitAdd(verb string, args []arg) {
 	} else if len(p.operands) == 0 && verb != "update-index" {
 		c.touch(literal("."), File{Access: Read, Recursive: true})
 	}
-	first := len(c.part.Files)
-	c.gitPaths(p.operands, Read)
-	for i := range c.part.Files[first:] {
-		c.part.Files[first+i].Tracked = false
+	c.touchPathspecs(p.operands, File{Access: Read, Recursive: true})
+}
+
+// gitRestore lists what git restore, or git checkout, takes back from the repository.
+func (c *call) gitRestore(verb string, args []arg) {
+	p := c.parseWords(args, "-s|--source= -S|--staged -W|--worktree", optionsAnywhere)
+	if verb == "restore" && (!p.has("-S") || p.has("-W")) {
+		p.dashes = 0
+	}
+	if p.dashes >= 0 { // Before --, a name may be a branch.
+		c.touchPathspecs(p.operands[p.dashes:], File{Access: Write, Recursive: true, Filtered: true, Tracked: true})
 	}
 }
