@@ -6,6 +6,8 @@ import (
 	"path"
 	"slices"
 	"strings"
+
+	"github.com/rein/rein/internal/safety/powershell"
 )
 
 // A commandRule is one spelling of a Bash(...) or PowerShell(...) rule.
@@ -48,6 +50,11 @@ func (c *commandRules) restrict(rule *Rule) {
 	patterns := spellings(rule.specifier)
 	if read := strings.Join(splitRule(rule.tool, rule.specifier).values, " "); !slices.Contains(patterns, read) {
 		patterns = append(patterns, withBare(read)...)
+	}
+	if c.dialect == asAnyPowerShell {
+		for _, pattern := range patterns {
+			patterns = append(patterns, withBare(powershell.Synonyms(pattern)...)...)
+		}
 	}
 	for _, pattern := range patterns {
 		c.add(&commandRule{Rule: rule, pattern: c.dialect.compile(rule, pattern)})
@@ -92,14 +99,15 @@ func withBare(patterns ...string) (all []string) {
 
 func (c *commandRules) matching(text string) iter.Seq[*commandRule] {
 	return func(yield func(*commandRule) bool) {
-		text := c.dialect.level(c.dialect.fold(text))
-		for _, length := range c.lengths {
-			if length > len(text) {
-				return
-			}
-			for _, r := range c.byPrefix[text[:length]] {
-				if r.pattern.matches(text) && !yield(r) {
-					return
+		for _, text := range c.dialect.readings(text) {
+			for _, length := range c.lengths {
+				if length > len(text) {
+					break
+				}
+				for _, r := range c.byPrefix[text[:length]] {
+					if r.pattern.matches(text) && !yield(r) {
+						return
+					}
 				}
 			}
 		}
@@ -117,11 +125,11 @@ func (c *commandRules) first(texts ...string) *Rule {
 }
 
 // mayMatch returns a rule that could match a command of which only the first
-// words are known, or nil.
+// words are known, or nil. The others may turn out to be none.
 func (c *commandRules) mayMatch(stem string) *Rule {
 	stem = c.dialect.level(c.dialect.fold(stem)) + " "
 	for _, r := range c.all {
-		if prefix := r.pattern[0]; strings.HasPrefix(prefix, stem) || !r.pattern.isExact() && strings.HasPrefix(stem, prefix) {
+		if prefix := r.pattern[0]; strings.HasPrefix(prefix+" ", stem) || !r.pattern.isExact() && strings.HasPrefix(stem, prefix) {
 			return r.Rule
 		}
 	}

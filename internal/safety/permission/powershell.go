@@ -42,6 +42,15 @@ func (d dialect) level(text string) string {
 	return text
 }
 
+// readings returns the texts by which rules match a command. A wildcard that
+// restricts may be about what folding takes away, as in *iex* or *.ps1.
+func (d dialect) readings(text string) []string {
+	if d == asAnyPowerShell {
+		return slices.Compact([]string{d.level(d.fold(text)), d.level(strings.ToLower(text))})
+	}
+	return []string{d.fold(text)}
+}
+
 // compile returns the pattern for one spelling of a rule.
 func (d dialect) compile(rule *Rule, spelling string) wildcard {
 	pattern := rule.wildcard(d.fold(spelling))

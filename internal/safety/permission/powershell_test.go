@@ -133,6 +133,55 @@ func TestPowerShellRules(t *testing.T) {
 	`)
 }
 
+func TestAPowerShellDenyHoldsHoweverItIsWritten(t *testing.T) {
+	newMachine(t).checkPowerShell(t, `
+		# bypassPermissions; deny Bash(rm*); deny PowerShell(*iex*); deny PowerShell(*.ps1 *)
+		deny  > rm a.txt
+		deny  > Remove-Item a.txt
+		deny  > iex 'Get-Date'
+		deny  > ls; .\b.PS1
+		allow > Get-Date
+		# bypassPermissions; deny PowerShell(Microsoft.PowerShell.Management\Stop-Process *); deny PowerShell(Set-Content -Path a *)
+		deny  > spps 1
+		deny  > Set-Content a 1
+		deny  > Set-Content -Value 1 -LiteralPath a
+		allow > Set-Content b 1
+		ask   > $env:GIT_PAGER = 'kill 1'; git log
+		allow > $env:PATH = 'a'; $env:CI = $x; git log
+		# bypassPermissions; deny PowerShell(Remove-Item secrets*); deny PowerShell(Copy-Item -Recurse *)
+		ask   > ri -Force -Path $x
+		ask   > gi secrets | ri
+		ask   > cpi a b @options
+		allow > ri a.txt -Confirm:$false
+		# bypassPermissions; deny Bash(npm publish); deny PowerShell(Stop-Process -Name db); deny PowerShell(Out-File a)
+		ask   > npm publish $null
+		ask   $ npm publish $(cat a.txt)
+		ask   > gps db | spps
+		allow > 1 | Out-File b
+		# bypassPermissions; deny Read(.env); deny Edit(docs/**)
+		deny  > iwr a -Out docs/y
+		deny  > irm a -In .env
+		deny  > Get-Acl -LP .env
+		deny  > Start-Transcript docs/log
+		deny  > cd docs; Expand-Archive ../a.zip
+		ask   > iwr a @options
+		# allow PowerShell($env:CI = 'a b'); allow PowerShell($env:GOOS = *); allow PowerShell(go build *)
+		allow > $env:CI = 'a b'; $env:GOOS = 'linux'; go build
+		ask   > $env:GOOS = $env:TOKEN; go build
+		ask   > $env:GOOS = 'linux'; $env:GOOS
+		ask   > $env:PATH = 'a'; go build
+	`)
+}
+
+// A backtick right after a program's name puts the line's end into the name, and PowerShell then trims that.
+func TestALineContinuedWithoutASpaceIsDenied(t *testing.T) {
+	m := newMachine(t)
+	policy := NewPolicy(m.config(t, "bypassPermissions; deny PowerShell(git push *)"), RealDisk{})
+	if d := policy.Decide(m.call(t, "PowerShell(git`\n  push)")); d.Behavior != Deny {
+		t.Errorf("got %s: %s", d.Behavior, d.Reason)
+	}
+}
+
 func TestPowerShellMeetsPathRulesAndModes(t *testing.T) {
 	newMachine(t).checkPowerShell(t, `
 		# default

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"unicode"
 
 	"github.com/rein/rein/internal/safety/bash"
 )
@@ -254,8 +255,8 @@ func (c *call) dispatch() {
 		return
 	}
 	written := strings.ToLower(program.text)
-	// Windows drops the dots and spaces at the end of a name.
-	base := strings.TrimRight(baseName(written), ". ")
+	// PowerShell drops the white space at the end of a program's name, and Windows the dots.
+	base := strings.TrimRight(baseName(strings.TrimRightFunc(written, unicode.IsSpace)), ". ")
 	c.name = surely(base, c.windows)
 	c.addForm(base, c.part.Words[1:])
 	if c.name == "mkdir" && written == base { // Except on Windows, md leads to the program.

@@ -14,21 +14,25 @@ type usage string
 const common usage = `erroraction|ea= warningaction|wa= verbose|vb outbuffer|ob= outvariable|ov= errorvariable|ev= warningvariable|wv=
 	informationvariable|iv= pipelinevariable|pv=`
 
-// find returns the parameter that a name, or its start, means. It is "" if there is none or several.
+// find returns the parameter that a name, or its start, means. It is "" if there is
+// none or several. A start of one of the cmdlet's own hides the common ones: -Out is -OutFile.
 func (u usage) find(written string) (name string, takesValue bool) {
 	matches := 0
-	for entry := range strings.FieldsSeq(string(u + " " + common)) {
-		spellings, _, hasValue := strings.Cut(entry, "=")
-		lead, _, _ := strings.Cut(spellings, "|")
-		started := false
-		for spelling := range strings.SplitSeq(spellings, "|") {
-			if spelling == written {
-				return lead, hasValue
+	for _, list := range []usage{u, common} {
+		hidden := matches > 0
+		for entry := range strings.FieldsSeq(string(list)) {
+			spellings, _, hasValue := strings.Cut(entry, "=")
+			lead, _, _ := strings.Cut(spellings, "|")
+			started := false
+			for spelling := range strings.SplitSeq(spellings, "|") {
+				if spelling == written {
+					return lead, hasValue
+				}
+				started = started || strings.HasPrefix(spelling, written)
 			}
-			started = started || strings.HasPrefix(spelling, written)
-		}
-		if started {
-			name, takesValue, matches = lead, hasValue, matches+1
+			if started && !hidden {
+				name, takesValue, matches = lead, hasValue, matches+1
+			}
 		}
 	}
 	if matches != 1 {
@@ -78,7 +82,7 @@ func (u usage) bind(args []word) *bound {
 			continue
 		}
 		if w.kind != parameterWord || ended {
-			b.unlisted = b.unlisted || w.kind == unknownWord && strings.HasPrefix(w.text, "@") && !strings.HasPrefix(w.text, "@(")
+			b.unlisted = b.unlisted || w.isSplat()
 			positional = append(positional, b.note(w))
 			continue
 		}
@@ -102,7 +106,7 @@ func (u usage) bind(args []word) *bound {
 func (b *bound) note(w word) word {
 	b.spelled = append(b.spelled, w.text)
 	for _, item := range w.each() {
-		b.unknown = b.unknown || item.kind == unknownWord && (item.tail != "" || !among(item.variable, "true false null"))
+		b.unknown = b.unknown || item.kind == unknownWord && !item.isConstant()
 	}
 	return w
 }

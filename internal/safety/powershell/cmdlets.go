@@ -73,7 +73,7 @@ func editor(name string) cmdlet {
 		return cmdlet{bash.FileEdit, bash.Write, "path|filepath=1 literalpath|pspath|lp= encoding=2 nonewline force append noclobber width= inputobject= " + changes, nil}
 	case "tee-object":
 		return cmdlet{bash.FileEdit, bash.Write, "path|filepath=1 literalpath|pspath|lp= append inputobject=", nil}
-	case "export-csv", "export-clixml":
+	case "export-csv", "export-clixml", "start-transcript":
 		return cmdlet{bash.Other, bash.Write, paths + "encoding= force noclobber inputobject=", nil}
 	case "new-item", "mkdir":
 		return cmdlet{bash.FileEdit, bash.Write, "path=1 name= itemtype|type= value|target= force " + changes, create}
@@ -92,7 +92,7 @@ func editor(name string) cmdlet {
 	case "compress-archive":
 		return cmdlet{bash.Other, bash.Read, "path=1 literalpath|pspath= destinationpath=2 compressionlevel= update force", nil}
 	case "expand-archive":
-		return cmdlet{bash.Other, bash.Read, "path=1 literalpath|pspath= destinationpath=2 force", nil}
+		return cmdlet{bash.Other, bash.Read, "path=1 literalpath|pspath= destinationpath=2 force", unpack}
 	}
 	return cmdlet{}
 }
@@ -142,6 +142,10 @@ func filter(name string) cmdlet {
 
 // cmdlet judges the call as one of a cmdlet.
 func (c *call) cmdlet(name string) {
+	// Parameters come in any order, so if one is not known, no start of them is certain.
+	if slices.ContainsFunc(c.words, func(w word) bool { return !w.isKnown() && !w.isConstant() }) {
+		c.part.Stem = name
+	}
 	known, ok := cmdletNamed(name)
 	if !ok {
 		c.otherCmdlet(name)
@@ -200,9 +204,14 @@ func (c *call) otherCmdlet(name string) {
 	case among(name, "format-volume clear-disk remove-partition"):
 		c.part.Danger = "it erases a disk"
 	case among(name, "invoke-webrequest invoke-restmethod start-bitstransfer"):
-		c.downloads = true
+		if c.downloads = true; slices.ContainsFunc(c.words, word.isSplat) {
+			c.touch(&c.part, word{text: "an -OutFile among its parameters"}, bash.File{Access: bash.Write}, false)
+		}
 	}
-	b := usage("path= literalpath= filepath= infile= outfile= destinationpath=").bind(c.words[1:])
+	if c.in.piped { // It may take any parameter from there.
+		c.part.Stem = name
+	}
+	b := usage("path= literalpath|pspath|lp= filepath= infile= outfile= destinationpath=").bind(c.words[1:])
 	c.addForm(name, b.spelled)
 	c.touchAll(slices.Concat(b.values["path"], b.values["literalpath"], b.values["filepath"], b.values["infile"]), bash.File{Access: bash.Read}, true)
 	c.touchAll(slices.Concat(b.values["outfile"], b.values["destinationpath"]), bash.File{Access: bash.Write}, true)

@@ -46,7 +46,10 @@ func (p *parser) number() bool {
 func (p *parser) expressionOrAssignment(s *step) (assigned bool) {
 	start := p.at
 	s.value = p.expression()
-	if p.skip(); !slices.ContainsFunc([]string{"=", "+=", "-=", "*=", "/=", "%="}, p.take) {
+	if p.skip(); p.peek() == '=' && s.value.variable != "" && !s.value.quoted { // It is set, and not read.
+		p.variables = p.variables[:len(p.variables)-1]
+	}
+	if !slices.ContainsFunc([]string{"=", "+=", "-=", "*=", "/=", "%="}, p.take) {
 		for p.redirection(s) {
 			p.skip()
 		}
@@ -73,6 +76,9 @@ func (p *parser) assign(name, source string) {
 	case among(name, "pwd home env:home env:userprofile") || strings.HasPrefix(name, "ps"):
 		p.doubts("to set $" + name + " may change what other commands do")
 	case strings.HasPrefix(name, "env:"):
+		if mayHoldCommand(strings.ToUpper(strings.TrimPrefix(name, "env:"))) {
+			p.doubts("a program may run what $" + brief(name) + " holds")
+		}
 		p.steps = append(p.steps, &step{exports: source})
 	}
 }

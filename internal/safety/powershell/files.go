@@ -167,20 +167,28 @@ func (c *call) touchPaths(name string, b *bound, access bash.Access) {
 		}
 	case name == "select-string" && c.in.plain:
 		c.out.plain = true
-	case c.in.value.kind == literalWord || c.in.value.kind == listWord:
-		c.touchAll(c.in.value.each(), how, true)
-	case c.in.files == nil || access == bash.Write && name != "clear-content":
-		c.touch(&c.part, word{text: "what comes through the pipe"}, how, false)
 	default:
-		for _, f := range c.in.files {
-			f.Access, f.FollowsLinks, f.OpensLinks = access, how.FollowsLinks, access == bash.Read || access == bash.Write
-			f.BelowNames = f.BelowNames || how.Recursive || name == "get-childitem"
-			c.part.Files = append(c.part.Files, f)
-		}
+		c.touchPiped(name, how)
 	}
 	for _, w := range b.values["filter"] { // .NET joins it to the folder, so it can lead anywhere.
 		if name == "get-childitem" && (w.kind != literalWord || strings.ContainsAny(w.text, `/\`)) {
 			c.touch(&c.part, word{text: w.text}, how, false)
+		}
+	}
+}
+
+// touchPiped lists the files of a cmdlet that takes its Path from the pipe.
+func (c *call) touchPiped(name string, how bash.File) {
+	switch c.part.Stem = name; {
+	case c.in.value.kind == literalWord || c.in.value.kind == listWord:
+		c.touchAll(c.in.value.each(), how, true)
+	case c.in.files == nil || how.Access == bash.Write && name != "clear-content":
+		c.touch(&c.part, word{text: "what comes through the pipe"}, how, false)
+	default:
+		for _, f := range c.in.files {
+			f.Access, f.FollowsLinks, f.OpensLinks = how.Access, how.FollowsLinks, how.Access == bash.Read || how.Access == bash.Write
+			f.BelowNames = f.BelowNames || how.Recursive || name == "get-childitem"
+			c.part.Files = append(c.part.Files, f)
 		}
 	}
 }
@@ -274,6 +282,13 @@ func transfer(c *call, b *bound) {
 		targets = []word{literal(".")}
 	}
 	c.touchJoined(targets, names, how)
+}
+
+// unpack lists where Expand-Archive writes if it is given no destination.
+func unpack(c *call, b *bound) {
+	if !b.has("destinationpath") {
+		c.touch(&c.part, literal("."), bash.File{Access: bash.Write, Recursive: true, Filtered: true}, false)
+	}
 }
 
 // rename lists the new name, which lies beside the old.

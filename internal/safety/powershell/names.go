@@ -78,11 +78,30 @@ func Fold(text string) string {
 }
 
 // FoldWidely is [Fold] for deny and ask rules. All is in lower case, a program
-// loses its extension, and an alias of any system or version counts.
+// loses its extension and a cmdlet its module, and an alias of any system or version counts.
 func FoldWidely(text string) string {
 	text = strings.ToLower(text)
 	name, _, _ := strings.Cut(text, " ")
-	return unalias(withoutExtension(name), aliases, windowsAliases, oldAliases) + text[len(name):]
+	args := text[len(name):]
+	if strings.HasPrefix(name, "microsoft.powershell.") && IsCmdlet(baseName(name)) {
+		name = baseName(name)
+	} else if stem := withoutExtension(name); stem != "*" { // Else *.ps1 would be every command.
+		name = stem
+	}
+	return unalias(name, aliases, windowsAliases, oldAliases) + args
+}
+
+// Synonyms returns the other patterns that a deny or ask rule means: rm* covers
+// the cmdlet for which rm stands, and -Path may be left out.
+func Synonyms(pattern string) (others []string) {
+	name, args, _ := strings.Cut(FoldWidely(pattern), " ")
+	if stem, ok := strings.CutSuffix(name, "*"); ok && args == "" && FoldWidely(stem) != stem {
+		others = append(others, stem+" *")
+	}
+	if rest, ok := strings.CutPrefix(args, "-path "); ok && IsCmdlet(name) {
+		others = append(others, name+" "+rest)
+	}
+	return others
 }
 
 // IsCmdlet reports whether a name in lower case has the form Verb-Noun.

@@ -112,6 +112,15 @@ func (c *call) checkOnWindows(arg *bash.Word) {
 	}
 }
 
+// mayHoldCommand reports whether programs take an environment variable, such as GIT_PAGER, for code.
+func mayHoldCommand(name string) bool {
+	if strings.ContainsFunc(name, func(r rune) bool { return !isName(r) }) {
+		return false
+	}
+	script, err := bash.Analyze("export "+name+`="$(:)"`, bash.Place{})
+	return err == nil && script.Opaque != ""
+}
+
 // guess reads words as a command from each of its first places on, for deny rules to see.
 func (c *call) guess(words []word) {
 	const places = 4

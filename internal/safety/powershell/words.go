@@ -37,6 +37,14 @@ func literal(text string) word { return word{kind: literalWord, text: text, quot
 
 func (w word) isKnown() bool { return w.kind == literalWord || w.kind == parameterWord }
 
+// isConstant reports whether the word is $true, $false or $null.
+func (w word) isConstant() bool { return w.tail == "" && among(w.variable, "true false null") }
+
+// isSplat reports whether the word is @name, which may hold any parameters.
+func (w word) isSplat() bool {
+	return w.kind == unknownWord && strings.HasPrefix(w.text, "@") && isName(first(w.text[1:]))
+}
+
 // each returns the items of a list, or else the word.
 func (w word) each() []word {
 	if w.kind == listWord {
