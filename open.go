@@ -11,6 +11,7 @@ import (
 	"github.com/rein/rein/internal/provider"
 	"github.com/rein/rein/internal/session/crew"
 	"github.com/rein/rein/internal/session/extra"
+	"github.com/rein/rein/internal/session/hosted"
 	"github.com/rein/rein/internal/session/lean"
 	"github.com/rein/rein/internal/session/live"
 	"github.com/rein/rein/internal/session/record"
@@ -93,6 +94,9 @@ func (s *Session) openAs(ctx context.Context, k kind) (*Session, error) {
 	}
 	if err != nil {
 		return nil, errors.Join(err, s.Close())
+	}
+	if parts := extra.Of(&s.options).Hosted; parts != nil {
+		*parts = hosted.Session{Setup: s.setup, Gate: s.gate, Hub: s.servers.Hub, Files: s.files, Refresh: s.refreshRules}
 	}
 	return s, nil
 }

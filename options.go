@@ -266,7 +266,7 @@ func (o *Options) flags() setup.Flags {
 	return setup.Flags{Dir: o.Dir, Env: env, Settings: o.Settings, SettingSources: o.SettingSources, Trust: o.Trust, Bare: o.Bare, Sandbox: o.Sandbox,
 		PermissionMode: o.PermissionMode, AllowedTools: o.AllowedTools, DisallowedTools: o.DisallowedTools, AddDirs: o.AddDirs, PluginDirs: o.PluginDirs,
 		MCPConfig: o.MCPConfig, StrictMCPConfig: o.StrictMCPConfig, SafeMode: o.SafeMode, Restricted: o.Restricted, Tools: o.Tools, ManagedSettings: o.ManagedSettings,
-		HasUser: o.hasPerson()}
+		Applied: extra.Of(o).Applied, HasUser: o.hasPerson()}
 }
 
 // hasPerson reports whether the prompts are typed by someone who is there.

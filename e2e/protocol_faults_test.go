@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"io"
+	"strconv"
 	"strings"
 	"syscall"
 	"testing"
@@ -9,12 +10,23 @@ import (
 	"github.com/rein/rein/internal/scripted"
 )
 
-func TestProtocolIgnoresWhatItDoesNotKnow(t *testing.T) {
+func TestProtocolSkipsWhatItDoesNotKnow(t *testing.T) {
 	h := newWorld(t).host(sayings("Done."))
 	_, _ = io.WriteString(h.in, "\uFEFF\n \r\n"+`{"type":"keep_alive"}`+"\r\n"+`{"type":"new","message":5,"response":[]}`+"\n"+
 		`{"type":"control_response","response":{"subtype":"success","request_id":"none"}}`+"\n"+`{"type":"user","message":{"role":"user","content":"Hi"}}`)
 	h.end().ok()
 	h.inOrder("init assistant result")
+	contains(t, h.stderr.String(), `Line 4 of the input is skipped: its type "new"`)
+	h.same(strconv.Itoa(strings.Count(h.stderr.String(), "skipped")), "1")
+}
+
+func TestProtocolTellsOfOnlySoManySkippedLines(t *testing.T) {
+	h := newWorld(t).host(nil)
+	h.request("initialize")
+	_, _ = io.WriteString(h.in, strings.Repeat(`{"type":"usr"}`+"\n", 20_000))
+	h.end().ok()
+	h.inOrder(strings.TrimSpace(strings.Repeat("notice ", 10)))
+	contains(t, h.all("notice", "message"), "Line 2 of", "Line 11 of", "no notice")
 }
 
 func TestProtocolWithoutInput(t *testing.T) {

@@ -96,6 +96,18 @@ func TestPeersSDKsControlAConversation(t *testing.T) {
 	})
 }
 
+func TestPeersSDKsChangeSettingsAndReadResources(t *testing.T) {
+	eachSDK(t, func(t *testing.T, w sdkWorld) {
+		if w.runner != "node" {
+			t.Skip("only the TypeScript SDK has these methods")
+		}
+		w.write("a", "old")
+		w.env["APP"] = appServer(t)
+		w.play("liveSettings", steps(bash("touch b"), write(w.path("a"), "new")),
+			`{"refused": true, "denied": ["Bash"], "a": "new", "page": "<p>Hi</p>", "receipt": {"still_queued": []}}`)
+	})
+}
+
 func TestPeersSDKsResumeForkAndStoreSessions(t *testing.T) {
 	eachSDK(t, func(t *testing.T, w sdkWorld) {
 		done := reply{scripted.Say("Done.")}

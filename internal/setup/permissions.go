@@ -78,6 +78,20 @@ func (s *Setup) Permissions() (permission.Config, error) {
 	return config, cmp.Or(denyErr, askErr, allowErr)
 }
 
+// FolderSource returns the flag or the file that adds a working folder, or "".
+func (s *Setup) FolderSource(dir string) string {
+	isIt := func(written string) bool { return resolve(s.abs(written, s.Root)) == dir }
+	if slices.ContainsFunc(s.Flags.AddDirs, isIt) {
+		return "--add-dir"
+	}
+	for _, e := range s.Settings.Entries(settings.AdditionalDirs) {
+		if isIt(e.Text()) {
+			return e.File.Path
+		}
+	}
+	return ""
+}
+
 // restrictions are the rules of --restricted. As rules, they hold for subagents and a skill's inline commands too.
 func (s *Setup) restrictions() (rules []permission.Rule) {
 	if !s.Flags.Restricted {

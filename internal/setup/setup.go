@@ -35,6 +35,8 @@ type Flags struct {
 	SafeMode, Restricted bool
 	Tools                []string
 	ManagedSettings      string
+	// Applied is the JSON of the settings that a host has applied in an earlier session.
+	Applied string
 	// HasUser means that someone is there to approve what needs it.
 	HasUser bool
 }
@@ -58,6 +60,8 @@ type Setup struct {
 	Env environ.Env
 	// Stamp identifies the state of the settings files that were read.
 	Stamp string
+	// Applied is the JSON of the settings that the host has applied, or "".
+	Applied string
 
 	pluginSet func() *plugin.Set
 	// withheldMCP reads once, so that what is approved is what was shown.
@@ -74,11 +78,15 @@ func Load(flags Flags) (*Setup, error) {
 }
 
 // Load reads the settings as they are now.
-func (w *Workspace) Load() (*Setup, error) {
-	s := &Setup{Workspace: w, Stamp: w.CurrentStamp()}
+func (w *Workspace) Load() (*Setup, error) { return w.LoadWith(w.Flags.Applied) }
+
+// LoadWith is [Workspace.Load] with other settings of the host's.
+func (w *Workspace) LoadWith(applied string) (*Setup, error) {
+	s, sources := &Setup{Workspace: w, Stamp: w.CurrentStamp(), Applied: applied}, w.Sources
+	sources.AppliedJSON = applied
 	s.withheldMCP = sync.OnceValue(s.readWithheldMCP)
 	var err error
-	if s.Settings, err = settings.Load(w.Sources); err != nil {
+	if s.Settings, err = settings.Load(sources); err != nil {
 		return nil, fmt.Errorf("the settings cannot be used: %w", err)
 	}
 	s.Env = w.Flags.Env.With(s.settingsEnv()...)

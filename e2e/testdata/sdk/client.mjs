@@ -1,6 +1,6 @@
 // A program on the TypeScript Agent SDK. It plays the scenario in its argument, and prints
 // what it finds as one JSON object, which sdk_peers_test.go compares with client.py's.
-import { existsSync, readFileSync, rmSync } from "node:fs";
+import { existsSync, readFileSync, rmSync, statSync } from "node:fs";
 import { createRequire } from "node:module";
 
 const modules = process.env.REIN_TEST_PEERS;
@@ -105,6 +105,19 @@ const scenarios = {
     found.answer = result(last).result;
     await end();
     return found;
+  },
+
+  // The Python SDK has no such methods.
+  async liveSettings() {
+    const { query, turn, end } = converse({ mcpServers: { app: { type: "http", url: process.env.APP } } });
+    await query.applyFlagSettings({ permissions: { allow: ["Edit"], deny: ["Bash(touch *)"] } });
+    const refused = /--settings/.test(await thrown(query.applyFlagSettings({ permissions: null, sandbox: { enabled: true } })));
+    await query.seedReadState("a", Math.floor(statSync("a").mtimeMs));
+    const messages = await turn("Go");
+    const page = (await query.readMcpResource("app", "ui://page")).contents[0].text;
+    const receipt = await query.interrupt();
+    await end();
+    return { refused, denied: result(messages).permission_denials.map((d) => d.tool_name), a: readFileSync("a", "utf8"), page, receipt };
   },
 
   async sessions() {

@@ -125,17 +125,37 @@ func (h *Hub) PrepareRead(in Resource) (tool.Call, error) {
 		return tool.Call{}, err
 	}
 	run := func(ctx context.Context, callID string) tool.Result {
-		var result *sdk.ReadResourceResult
-		if err := s.ask(ctx, callID, func(r *request) (err error) {
-			result, err = r.session.ReadResource(r.ctx, &sdk.ReadResourceParams{URI: in.URI})
-			return err
-		}); err != nil {
+		result, err := s.read(ctx, callID, in.URI)
+		if err != nil {
 			return tool.Failf("%v", err)
 		}
 		return h.resourceResult(ctx, result.Contents)
 	}
-	return tool.Call{Summary: plain.Line(s.entry.Name+":"+in.URI, 200), Concurrent: true, Run: run,
-		Effect: effect.Effect{Kind: effect.Unknown, FullName: s.names.fullPrefix, SharesName: !s.names.isOwn}}, nil
+	return tool.Call{Summary: plain.Line(s.entry.Name+":"+in.URI, 200), Effect: s.readEffect(), Concurrent: true, Run: run}, nil
+}
+
+// ReadWhole reads a resource for a program, which gets it as the server has sent it. Admit may refuse that.
+func (h *Hub) ReadWhole(ctx context.Context, in Resource, admit func(effect.Effect) error) (*sdk.ReadResourceResult, error) {
+	s, err := find(h.servers(), in.Server)
+	if err != nil {
+		return nil, err
+	}
+	if err := admit(s.readEffect()); err != nil {
+		return nil, err
+	}
+	return s.read(ctx, "", in.URI)
+}
+
+func (s *server) readEffect() effect.Effect {
+	return effect.Effect{Kind: effect.Unknown, FullName: s.names.fullPrefix, SharesName: !s.names.isOwn}
+}
+
+func (s *server) read(ctx context.Context, callID, uri string) (result *sdk.ReadResourceResult, err error) {
+	err = s.ask(ctx, callID, func(r *request) (err error) {
+		result, err = r.session.ReadResource(r.ctx, &sdk.ReadResourceParams{URI: uri})
+		return err
+	})
+	return result, err
 }
 
 func (h *Hub) resourceResult(ctx context.Context, contents []*sdk.ResourceContents) tool.Result {

@@ -89,21 +89,41 @@ func (h *Hub) Owner(tool string) (name, scope string) {
 
 // CallNamed is [Hub.Call] for a tool under the name that a model would call it by. It waits for a server that is connecting.
 func (h *Hub) CallNamed(ctx context.Context, name string, input json.RawMessage) (string, error) {
+	s, t, err := h.toolNamed(ctx, name)
+	if err != nil {
+		return "", err
+	}
+	return h.Call(ctx, s.entry.Name, t.original, input)
+}
+
+// CallWhole is [Hub.CallNamed] for a program, which gets the result as the server has sent it. Admit may refuse the call.
+func (h *Hub) CallWhole(ctx context.Context, name string, input json.RawMessage, admit func(effect.Effect) error) (*sdk.CallToolResult, error) {
+	s, t, err := h.toolNamed(ctx, name)
+	if err != nil {
+		return nil, err
+	}
+	if err := admit(s.effect(t)); err != nil {
+		return nil, err
+	}
+	return s.call(ctx, "", t.original, input)
+}
+
+func (h *Hub) toolNamed(ctx context.Context, name string) (*server, listedTool, error) {
 	for _, s := range h.servers() {
 		if !strings.HasPrefix(name, s.names.prefix) {
 			continue
 		}
 		if _, err := s.connection(ctx); err != nil {
-			return "", err
+			return nil, listedTool{}, err
 		}
 		h.mu.Lock()
 		tools := s.listing.tools
 		h.mu.Unlock()
 		if i := slices.IndexFunc(tools, func(t listedTool) bool { return t.name == name }); i >= 0 {
-			return h.Call(ctx, s.entry.Name, tools[i].original, input)
+			return s, tools[i], nil
 		}
 	}
-	return "", fmt.Errorf("no MCP server has the tool %.80q: /mcp lists theirs", name)
+	return nil, listedTool{}, fmt.Errorf("no MCP server has the tool %.80q: /mcp lists theirs", name)
 }
 
 // Call calls a tool by its server's own names for a hook, which the user wrote

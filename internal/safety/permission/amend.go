@@ -9,6 +9,12 @@ import (
 
 // This file lets the user's commands and hooks change a gate.
 
+// These are the [Source.Name] of rules that die with the session.
+const (
+	SessionApprovals = "this session's approvals"
+	SessionRules     = "this session's rules"
+)
+
 // Refresh takes up any change to the settings now, rather than at the next call.
 func (g *Gate) Refresh(ctx context.Context, emit func(event.Event)) { g.refresh(ctx, emit) }
 
@@ -36,7 +42,7 @@ func (g *Gate) AmendRules(behavior Behavior, change func(texts []string) []strin
 	}
 	var rules []Rule
 	for _, text := range change(texts) {
-		rule, err := ParseRule(text, behavior, Source{Name: "this session's rules"})
+		rule, err := ParseRule(text, behavior, Source{Name: SessionRules})
 		if err != nil {
 			return err
 		}

@@ -198,7 +198,7 @@ func (g *Gate) grant(texts []string) {
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	for _, text := range texts {
-		if rule, err := ParseRule(text, Allow, Source{Name: "this session's approvals"}); err == nil {
+		if rule, err := ParseRule(text, Allow, Source{Name: SessionApprovals}); err == nil {
 			g.grants = append(g.grants, rule)
 		}
 	}

@@ -6,6 +6,7 @@ import (
 	"github.com/rein/rein/internal/extension/mcp/serve"
 	"github.com/rein/rein/internal/link"
 	"github.com/rein/rein/internal/provider/llama"
+	"github.com/rein/rein/internal/session/hosted"
 	"github.com/rein/rein/internal/setup"
 )
 
@@ -21,6 +22,10 @@ type Options struct {
 	Local *llama.Servers
 	// Loaded, unless nil, spares reading the setup again, if it still is the one that the options ask for.
 	Loaded *setup.Setup
+	// Hosted, unless nil, is filled in by the session as it opens.
+	Hosted *hosted.Session
+	// Applied is the JSON of the settings that a host has applied in an earlier session.
+	Applied string
 }
 
 // A Slot holds them, embedded in rein.Options. It exports nothing, so only [Of] reaches into it.

@@ -52,15 +52,15 @@ func (l *Setup) configure(loaded *setup.Setup, terms Terms) (permission.Config, 
 // reloader returns the gate's Reload. The files are looked at before each
 // decision rather than watched, so no call can slip in ahead of a new rule.
 func (l *Setup) reloader(stamp string, terms Terms) func(context.Context) (*permission.Config, []string) {
-	applied := l.amended.Load()
+	lastAmended, lastApplied := l.amended.Load(), l.applied.Load()
 	return func(ctx context.Context) (*permission.Config, []string) {
 		old := l.Now()
-		now, amended := old.CurrentStamp(), l.amended.Load()
-		if now == stamp && amended == applied {
+		now, amended, applied := old.CurrentStamp(), l.amended.Load(), l.applied.Load()
+		if now == stamp && amended == lastAmended && applied == lastApplied {
 			return nil, nil
 		}
 		var config permission.Config
-		loaded, err := old.Load()
+		loaded, err := old.LoadWith(*applied)
 		if err == nil {
 			config, err = l.configure(loaded, terms)
 		}
@@ -70,7 +70,7 @@ func (l *Setup) reloader(stamp string, terms Terms) func(context.Context) (*perm
 		if err != nil && ctx.Err() != nil {
 			return nil, nil // The next look asks the hooks again.
 		}
-		if stamp, applied = now, amended; err != nil {
+		if stamp, lastAmended, lastApplied = now, amended, applied; err != nil {
 			return nil, []string{fmt.Sprintf("The last good settings stay in force, since %v.", err)}
 		}
 		l.now.Store(loaded)

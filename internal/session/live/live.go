@@ -20,6 +20,8 @@ import (
 type Setup struct {
 	now     atomic.Pointer[setup.Setup]
 	amended atomic.Pointer[amendments]
+	// applied is the JSON of the host's settings. As with amended, each store makes the gate load its rules again.
+	applied atomic.Pointer[string]
 	gate    *permission.Gate
 }
 
@@ -36,6 +38,7 @@ func New(loaded *setup.Setup) *Setup {
 	l := &Setup{}
 	l.now.Store(loaded)
 	l.amended.Store(&amendments{})
+	l.applied.Store(new(loaded.Applied))
 	return l
 }
 
@@ -86,6 +89,12 @@ func (l *Setup) SetFolders(ctx context.Context, emit func(event.Event), dirs []s
 		l.gate.Refresh(ctx, emit)
 	}
 }
+
+// Applied returns what [Setup.Apply] was last given.
+func (l *Setup) Applied() string { return *l.applied.Load() }
+
+// Apply replaces the host's settings, from the gate's next decision on. It never waits.
+func (l *Setup) Apply(settings string) { l.applied.Store(&settings) }
 
 // SetSandboxNote keeps the latest word to the model on the sandbox, for [Setup.Reminders].
 func (l *Setup) SetSandboxNote(note string) {

@@ -19,6 +19,8 @@ type Sources struct {
 	ManagedDir string
 	// FlagFile or FlagJSON is the value of --settings.
 	FlagFile, FlagJSON string
+	// AppliedJSON is what a host has applied to its running session. It ranks just above those.
+	AppliedJSON string
 	// ManagedJSON is the value of --managed-settings.
 	ManagedJSON string
 	// Root is the folder in which the session starts, and LocalRoot the one that
@@ -59,7 +61,11 @@ func (s Sources) Path(scope Scope) string {
 
 func (s Sources) dropInDir() string { return filepath.Join(s.ManagedDir, "managed-settings.d") }
 
-const managedFlag = "--managed-settings"
+// These stand in for the paths of settings that come as text.
+const (
+	managedFlag = "--managed-settings"
+	appliedName = "apply_flag_settings"
+)
 
 // Files lists the files that are read if they exist, highest scope first.
 func (s Sources) Files() []File {
@@ -73,6 +79,9 @@ func (s Sources) Files() []File {
 	files = append(files, File{Managed, filepath.Join(s.ManagedDir, "managed-settings.json"), s.Root})
 	if s.ManagedJSON != "" {
 		files = append(files, File{Managed, managedFlag, s.Root})
+	}
+	if s.AppliedJSON != "" {
+		files = append(files, File{Flag, appliedName, s.Root})
 	}
 	if s.FlagFile != "" {
 		files = append(files, File{Flag, s.FlagFile, filepath.Dir(s.FlagFile)})
@@ -162,6 +171,9 @@ func (s Sources) read(file File) (*jsonc.Document, error) {
 			}
 		}
 		return jsonc.Parse(file.Path, []byte(s.ManagedJSON))
+	}
+	if file.Path == appliedName {
+		return jsonc.Parse(file.Path, []byte(s.AppliedJSON))
 	}
 	if file.Scope == Flag && s.FlagFile == "" {
 		return jsonc.Parse(file.Path, []byte(s.FlagJSON))

@@ -8,6 +8,7 @@ import (
 	"sync/atomic"
 
 	"github.com/rein/rein"
+	"github.com/rein/rein/internal/session/hosted"
 )
 
 // ErrLastTurnFailed is how a conversation ends whose last result was an error.
@@ -66,6 +67,7 @@ type Conversation struct {
 
 	// session is opened by the first message that needs it, since initialize may never come.
 	session *rein.Session
+	parts   *hosted.Session
 	options rein.Options
 	// opening is the initialize that the options include, and changes what the host has set since.
 	opening *initialize
@@ -101,7 +103,7 @@ func New(config Config) *Conversation {
 }
 
 // Receive takes one message of the host's, from any goroutine, and never waits for
-// the conversation. A message that it refuses has no effect.
+// the conversation. A message that it refuses has no effect, nor has one of an unknown type.
 func (c *Conversation) Receive(line []byte) error {
 	deliver, err := c.Prepare(line)
 	if err != nil {
@@ -113,6 +115,9 @@ func (c *Conversation) Receive(line []byte) error {
 // Prepare is [Conversation.Receive] in two steps: the message has no effect until it is delivered.
 func (c *Conversation) Prepare(line []byte) (deliver func() error, err error) {
 	act, err := c.parse(line)
+	if errors.Is(err, errUnknownType) {
+		err = nil
+	}
 	if act == nil || err != nil {
 		return func() error { return err }, err
 	}
@@ -196,6 +201,13 @@ func (c *Conversation) send(messages ...any) {
 			c.write = nil
 			c.abort(fmt.Errorf("cannot write the output: %w", err))
 		}
+	}
+}
+
+// warn gives a notice of the conversation's own. Until there is a session, no message can carry it.
+func (c *Conversation) warn(text string) {
+	if c.config.Warn(text); c.session != nil {
+		c.send(c.wire.Translate(rein.Notice{Text: text})...)
 	}
 }
 

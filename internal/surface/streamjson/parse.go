@@ -21,6 +21,8 @@ import (
 // maxTextBytes is far more than any model's window holds.
 const maxTextBytes = 10 << 20
 
+var errUnknownType = errors.New("not user, control_request or control_response")
+
 // parse returns what a message asks of the conversation, or nil if it asks nothing.
 func (c *Conversation) parse(line []byte) (act func(), err error) {
 	var head struct {
@@ -52,8 +54,15 @@ func (c *Conversation) parse(line []byte) (act func(), err error) {
 			return nil, fmt.Errorf("the control_response cannot be read: %w", err)
 		}
 		return func() { c.hear(r) }, nil
+	case "keep_alive", "control_cancel_request": // Every request of the host's is answered anyway.
+		return nil, nil
 	}
-	return nil, nil
+	return nil, fmt.Errorf("its type %.40q is %w", fmt.Sprint(head.Type), errUnknownType)
+}
+
+// isGiven reports whether an option is there, and not turned off.
+func isGiven(option gjson.Result) bool {
+	return option.Type != gjson.Null && option.Type != gjson.False
 }
 
 // decode words a value of the wrong type in the terms of JSON rather than Go's.

@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"maps"
 	"slices"
 
 	"github.com/tidwall/gjson"
@@ -44,6 +43,12 @@ type arguments struct {
 	MaxBytes         int64                      `json:"max_bytes"`
 	Offset           int64                      `json:"offset"`
 	Encoding         string                     `json:"encoding"`
+	Modified         *float64                   `json:"mtime"`
+	URI              string                     `json:"uri"`
+	Tool             string                     `json:"tool"`
+	Input            json.RawMessage            `json:"arguments"`
+	// whole is the request, for fields whose very presence counts.
+	whole gjson.Result
 }
 
 // A handler answers a request, on the conversation's goroutine. Its answer may be
@@ -69,9 +74,9 @@ func handlers() map[string]handler {
 		"rewind": (*c).rewind, "proceed": (*c).proceed, "get_status": (*c).status,
 		"stop_task": (*c).stopTask, "background_tasks": (*c).backgroundTasks, "get_task_output": (*c).taskOutput,
 		"mcp_status": (*c).serverStatus, "mcp_reconnect": (*c).reconnectServer, "mcp_toggle": (*c).toggleServer,
-		"mcp_set_servers": (*c).setServers, "mcp_message": (*c).serverMessage,
+		"mcp_set_servers": (*c).setServers, "mcp_message": (*c).serverMessage, "mcp_read_resource": (*c).readResource, "mcp_call": (*c).callTool,
 		"get_context_usage": (*c).contextUsage, "get_session_cost": (*c).cost, "get_usage": (*c).usage, "reload_skills": (*c).reloadSkills,
-		"read_file": (*c).readFile,
+		"read_file": (*c).readFile, "seed_read_state": (*c).seedRead, "get_settings": (*c).settings, "list_permission_rules": (*c).rules,
 		// Nothing is held back from a host that does not watch.
 		"set_has_subscribers": func(*c, arguments) (any, error) { return nil, nil },
 		"list_models":         func(c *c, _ arguments) (any, error) { return object{"models": c.models()}, nil },
@@ -86,12 +91,12 @@ func handlers() map[string]handler {
 func (c *Conversation) serve(r request) {
 	subtype := gjson.GetBytes(r.body, "subtype").Str
 	handle, isKnown := handlers()[subtype]
-	var args arguments
+	args := arguments{whole: gjson.ParseBytes(r.body)}
 	switch {
 	case subtype == "initialize":
 		c.initialize(r)
 	case !isKnown:
-		c.reply(r, nil, codedError{fmt.Errorf("there is no control request of the subtype %.80q", subtype), "unsupported_request"})
+		c.reply(r, nil, codedError{fmt.Errorf("rein does not support the control request %.80q", subtype), "unsupported_request"})
 	case c.session == nil && !c.open():
 		c.reply(r, nil, context.Cause(c.life))
 	default:
@@ -194,32 +199,17 @@ func (c *Conversation) setModel(args arguments) (any, error) {
 }
 
 func (c *Conversation) setThinking(args arguments) (any, error) {
+	if args.whole.Get("thinking_display").Exists() {
+		c.warn("thinking_display has no effect while rein runs: pass --thinking-display.")
+	}
+	if !args.whole.Get("max_thinking_tokens").Exists() { // Only null resets it.
+		return nil, nil
+	}
 	err := c.session.SetThinking(args.ThinkingTokens)
 	if err == nil {
 		c.changes.thinking = args.ThinkingTokens
 	}
 	return nil, err
-}
-
-// applySettings takes the few settings that a running session can change. It
-// refuses any other, since that might be a rule which the host relies on.
-func (c *Conversation) applySettings(args arguments) (any, error) {
-	for _, key := range slices.Sorted(maps.Keys(args.Settings)) {
-		if key != "model" && key != "effortLevel" {
-			return nil, fmt.Errorf("only model and effortLevel can change while rein runs: pass %.80q with --settings", key)
-		} else if err := decode(args.Settings[key], new(string)); err != nil {
-			return nil, fmt.Errorf("%s: %w", key, err)
-		}
-	}
-	if effort, isSet := args.Settings["effortLevel"]; isSet {
-		if err := c.session.SetEffort(gjson.ParseBytes(effort).Str); err != nil {
-			return nil, err
-		}
-	}
-	if model, isSet := args.Settings["model"]; isSet {
-		return c.setModel(arguments{Model: gjson.ParseBytes(model).Str})
-	}
-	return nil, nil
 }
 
 func (c *Conversation) rename(args arguments) (any, error) {

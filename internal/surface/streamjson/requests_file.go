@@ -9,6 +9,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"time"
 	"unicode/utf8"
 )
 
@@ -37,6 +38,16 @@ func (c *Conversation) readFile(args arguments) (any, error) {
 			answer["contents"], answer["lossy"] = strings.ToValidUTF8(string(data), "\uFFFD"), !utf8.Valid(data)
 		}
 		return answer, nil, err
+	}), nil
+}
+
+func (c *Conversation) seedRead(args arguments) (any, error) {
+	if args.Path == "" || args.Modified == nil {
+		return nil, errors.New(`seed_read_state needs a "path", and its "mtime" in milliseconds`)
+	}
+	parts, path := c.parts, filepath.Clean(absolute(c.session.Status().Dir, args.Path))
+	return slow(func() (any, func(), error) {
+		return nil, nil, parts.SeedRead(c.life, path, time.UnixMilli(int64(*args.Modified)))
 	}), nil
 }
 

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/tidwall/gjson"
 
@@ -44,6 +45,36 @@ func describeServer(server rein.MCPStatus) object {
 
 func (c *Conversation) serverMessage(args arguments) (any, error) {
 	return nil, c.servers.deliver(args.HostServer, args.Message)
+}
+
+func (c *Conversation) readResource(args arguments) (any, error) {
+	if !strings.HasPrefix(args.URI, "ui://") {
+		return nil, errors.New(`mcp_read_resource needs a "serverName", and a "uri" that starts with ui://`)
+	}
+	parts := c.parts
+	return slow(func() (any, func(), error) {
+		result, err := parts.ReadResource(c.life, args.Server, args.URI)
+		return result, nil, err
+	}), nil
+}
+
+func (c *Conversation) callTool(args arguments) (any, error) {
+	for _, key := range []string{"check_permissions", "expires_at", "timeout_ms", "input_files", "output_files"} {
+		if isGiven(args.whole.Get(key)) {
+			return nil, fmt.Errorf("rein cannot honour %s, so the tool is not called: leave it out", key)
+		}
+	}
+	input := args.Input
+	if given := gjson.ParseBytes(input); given.Type == gjson.Null {
+		input = []byte("{}")
+	} else if !given.IsObject() {
+		return nil, errors.New(`the "arguments" of mcp_call must be an object`)
+	}
+	parts := c.parts
+	return slow(func() (any, func(), error) {
+		result, err := parts.CallTool(c.life, args.Tool, input)
+		return result, nil, err
+	}), nil
 }
 
 func (c *Conversation) reconnectServer(args arguments) (any, error) {

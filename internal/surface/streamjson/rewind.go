@@ -4,11 +4,13 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"io/fs"
 	"path/filepath"
 
 	"github.com/google/uuid"
 
 	"github.com/rein/rein"
+	"github.com/rein/rein/internal/surface/sequel"
 )
 
 // rewindFiles waits for the running turn.
@@ -42,6 +44,9 @@ func (c *Conversation) rewinding(request rein.RewindRequest, answer func(rein.Re
 	session, jobs := c.session, c.session.Status().Jobs
 	return slow(func() (any, func(), error) {
 		report, err := session.Rewind(c.life, request)
+		if errors.Is(err, fs.ErrNotExist) && !sequel.IsStored(session) {
+			err = errors.New("there is nothing to take back: no prompt is stored")
+		}
 		if err != nil || request.Preview {
 			return answer(report), nil, err
 		}

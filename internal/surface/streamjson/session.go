@@ -14,6 +14,8 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/rein/rein"
+	"github.com/rein/rein/internal/session/extra"
+	"github.com/rein/rein/internal/session/hosted"
 	"github.com/rein/rein/internal/state/transcript"
 	"github.com/rein/rein/internal/surface/sequel"
 	"github.com/rein/rein/internal/version"
@@ -32,13 +34,20 @@ func (c *Conversation) open() bool {
 	if c.life.Err() != nil {
 		return false
 	}
-	session, err := rein.Open(c.life, c.options)
+	session, parts, err := c.openWith(c.options)
 	if err != nil {
 		c.fail(err)
 		return false
 	}
-	c.adopt(session)
+	c.adopt(session, parts)
 	return true
+}
+
+func (c *Conversation) openWith(options rein.Options) (*rein.Session, *hosted.Session, error) {
+	parts := &hosted.Session{}
+	extra.Of(&options).Hosted = parts
+	session, err := rein.Open(c.life, options)
+	return session, parts, err
 }
 
 func (c *Conversation) fail(err error) {
@@ -46,10 +55,14 @@ func (c *Conversation) fail(err error) {
 	c.abort(err)
 }
 
-func (c *Conversation) adopt(session *rein.Session) {
-	c.session, c.toldMode, c.totals = session, session.Status().Mode, totals{began: time.Now(), byModel: map[string]modelUsage{}}
+func (c *Conversation) adopt(session *rein.Session, parts *hosted.Session) {
+	c.session, c.parts = session, parts
+	c.toldMode, c.totals = session.Status().Mode, totals{began: time.Now(), byModel: map[string]modelUsage{}}
 	c.mirror = newMirror(c.config.Mirror, session.Status().Transcript, c.options.Fork)
 	c.wire = Translator{SessionID: session.ID(), Partial: c.config.Partial, Hooks: c.config.Hooks, AgentText: c.config.AgentText, Live: c.config.Served}
+	if c.wire.capabilities = []string{"interrupt_receipt_v1", "interrupt_cancel_queued_v1"}; !c.config.Served {
+		c.wire.capabilities = append(c.wire.capabilities, "mcp_read_resource_v1")
+	}
 	if c.config.Opened != nil {
 		c.config.Opened(session)
 	}
@@ -82,7 +95,7 @@ func (c *Conversation) clear(p *prompt) error {
 	old := c.session
 	status, o := old.Status(), sequel.Options(c.options, old)
 	o.Model = c.options.Model // It stays the one that set_model goes back to.
-	session, err := rein.Open(c.life, o)
+	session, parts, err := c.openWith(o)
 	if err != nil {
 		return fmt.Errorf("/clear: %w", err)
 	}
@@ -98,7 +111,7 @@ func (c *Conversation) clear(p *prompt) error {
 	}
 	c.mirror.flush(c.send)
 	c.send(reset)
-	c.adopt(session)
+	c.adopt(session, parts)
 	c.inherit(status)
 	c.chore(func() func() { // Its last hooks may be the host's.
 		c.close(old)
@@ -139,7 +152,7 @@ func (c *Conversation) initialize(r request) {
 	c.respond(r, object{"subtype": "success", "response": c.introduction(), "pending_permission_requests": c.asks.pending("can_use_tool"),
 		"pending_elicitation_requests": c.asks.pending("elicitation"), "pending_user_dialog_requests": []object{}})
 	for _, key := range []string{"toolAliases", "planModeInstructions", "promptSuggestions", "agentProgressSummaries"} {
-		if value := gjson.GetBytes(r.body, key); value.Type != gjson.Null && value.Type != gjson.False {
+		if isGiven(gjson.GetBytes(r.body, key)) {
 			c.config.Warn(key + " has no effect in this version of rein.")
 		}
 	}
@@ -163,11 +176,11 @@ func (c *Conversation) reopen(in *initialize) error {
 		c.close(old)
 		c.session = nil
 	}
-	session, err := rein.Open(c.life, options)
+	session, parts, err := c.openWith(options)
 	if err != nil {
 		return err
 	}
-	if c.adopt(session); old != nil {
+	if c.adopt(session, parts); old != nil {
 		c.inherit(status)
 	}
 	return nil

@@ -33,7 +33,7 @@ func FuzzReadLines(f *testing.F) {
 			}
 		}
 		var kept [][]byte
-		err := readLines(iotest.DataErrReader(iotest.HalfReader(strings.NewReader(input))), int(limit), func(line []byte) error {
+		err := readLines(iotest.DataErrReader(iotest.HalfReader(strings.NewReader(input))), int(limit), func(_ int, line []byte) error {
 			kept = append(kept, line)
 			return nil
 		})

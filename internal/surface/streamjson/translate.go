@@ -26,6 +26,9 @@ type Translator struct {
 	// Live adds what a person wants to see: the diff of each edit, and the output of a command that still runs.
 	Live bool
 
+	// capabilities are the names by which hosts look for some features of the control protocol.
+	capabilities []string
+
 	reply     transcript.Reply
 	requestID string
 	// shown are the uuids of the reply's blocks so far.
@@ -93,7 +96,7 @@ func (w *Translator) messages(e rein.Event) []any {
 		return w.system("init", object{"cwd": e.Dir, "model": e.Model, "permissionMode": e.Mode, "tools": listedTools(e.Tools), "apiKeySource": e.KeySource,
 			"mcp_servers": append([]rein.MCPServer{}, e.MCPServers...), "slash_commands": append(none, e.Commands...),
 			"skills": append(none, e.Skills...), "agents": agentNames(e), "plugins": plugins(e), "output_style": e.OutputStyle,
-			"claude_code_version": version.String()})
+			"claude_code_version": version.String(), "capabilities": append(none, w.capabilities...)})
 	case rein.UserMessage:
 		// Programs expect the model's reply first, not what rein told the model.
 		if e.Injected && !slices.ContainsFunc(e.Blocks, message.IsReminder) {

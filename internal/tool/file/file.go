@@ -37,7 +37,7 @@ type Tools struct {
 
 	mu   sync.Mutex
 	seen map[string]digest // by real path
-	// seenEarlier holds when files were last seen before the session was resumed.
+	// seenEarlier holds when files were last seen before the session was resumed, or by its host.
 	seenEarlier map[string]time.Time
 
 	// lastSaved maps a real path to the digest of the last text that an editor and the disk both had.
@@ -68,6 +68,19 @@ func (t *Tools) Recall(call message.Block, dir string, at time.Time) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	t.seenEarlier[fspath.Real(path)] = at.Add(time.Millisecond) // Transcripts round down.
+}
+
+// Seed lets a file count as read, unless it has changed since a time, which is rounded down to milliseconds.
+func (t *Tools) Seed(path string, at time.Time) {
+	path = fspath.Real(path)
+	info, err := os.Stat(path)
+	if err != nil || info.ModTime().UnixMilli() > at.UnixMilli() {
+		return
+	}
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	delete(t.seen, path)
+	t.seenEarlier[path] = info.ModTime()
 }
 
 func (t *Tools) remember(path string, content digest) {
