@@ -162,7 +162,7 @@ func toolFaults() []move {
 		{"a language server that dies", 3, "status 7", asking("die")},
 		{"a language server that hangs as it starts", 1, "did not start in 500ms", func(u *user) reply { return append(asking("wedge")(u), asking("")(u)...) }},
 		{"a language server that does not answer", 2, "toy gave no result: context canceled", func(u *user) reply {
-			time.AfterFunc(100*time.Millisecond, u.interrupt)
+			u.after(100*time.Millisecond, (*user).interrupt)
 			return asking("hang")(u)
 		}},
 	}
@@ -171,7 +171,7 @@ func toolFaults() []move {
 // amid has the user act at some moment of a reply, of its calls, or of the steps that follow.
 func amid(act func(*user)) func(*user) reply {
 	return func(u *user) reply {
-		time.AfterFunc(u.moment(), func() { act(u) })
+		u.after(u.moment(), act)
 		parts := append(batch(u), delegating(false)(u)...)
 		return slices.Insert(parts[:len(parts)-u.random.IntN(2)], u.random.IntN(len(parts)), scripted.Pause(u.moment()))
 	}

@@ -40,6 +40,8 @@ type user struct {
 	seen    *tally
 	// mcpDeaths belongs to the goroutine that plays.
 	mcpDeaths int
+	// acting counts what the user is about to do in the middle of a turn.
+	acting sync.WaitGroup
 
 	mu     sync.Mutex
 	random *rand.Rand
@@ -132,6 +134,14 @@ func (u *user) moment() time.Duration {
 	return time.Duration(u.random.Int64N(int64(20 * time.Millisecond)))
 }
 
+// after has the user act once some time has passed.
+func (u *user) after(wait time.Duration, act func(*user)) {
+	u.acting.Go(func() {
+		time.Sleep(wait)
+		act(u)
+	})
+}
+
 // open starts the session, or resumes it.
 func (u *user) open() {
 	session, err := rein.Open(u.t.Context(), u.options)
@@ -209,9 +219,13 @@ func (u *user) play(moves []move) {
 		} else if idle == 50 {
 			u.t.Errorf("%s takes no more prompts: %v", u.name, u.send("Why?").Err)
 		}
-		for _, fault := range u.model.Faults() {
-			u.t.Errorf("%s: the API would refuse a request: %s", u.name, fault)
-		}
+		u.checkRequests()
+	}
+}
+
+func (u *user) checkRequests() {
+	for _, fault := range u.model.Faults() {
+		u.t.Errorf("%s: the API would refuse a request: %s", u.name, fault)
 	}
 }
 
@@ -321,7 +335,7 @@ func describe(e rein.Event) string {
 
 // finish shows that the conversation can still be resumed, and closes it for good.
 func (u *user) finish() {
-	time.Sleep(150 * time.Millisecond) // The last move may have left an interrupt on its way.
+	u.acting.Wait() // The last move may have left an interrupt on its way.
 	u.do(reopenCommand)
 	if ended := u.send("Are you there?"); ended.Text != "That is all." {
 		u.t.Errorf("%s: the resumed session ended with %+v", u.name, ended)
@@ -332,7 +346,5 @@ func (u *user) finish() {
 	if lines := slices.Sorted(strings.Lines(string(log))); len(slices.Compact(slices.Clone(lines))) != len(lines) {
 		u.t.Errorf("%s: a command ran twice", u.name)
 	}
-	for _, fault := range u.model.Faults() {
-		u.t.Errorf("%s: the API would refuse a request: %s", u.name, fault)
-	}
+	u.checkRequests()
 }
