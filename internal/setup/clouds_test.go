@@ -193,7 +193,7 @@ func TestSourcesOfAWSCredentials(t *testing.T) {
 	}{
 		{"", []string{"AWS_PROFILE=work"}, "[file eu-west-1/bedrock]"},
 		{`{"env": {"AWS_PROFILE": "sso"}}`, nil, "[cli us-east-1/bedrock]"},
-		{"", []string{"AWS_PROFILE=process"}, "[process "},
+		{"", []string{"AWS_DEFAULT_PROFILE=process"}, "[process "},
 		{string(export), []string{"AWS_PROFILE=work"}, "[export "},
 		{"", []string{"AWS_CONTAINER_CREDENTIALS_FULL_URI=" + c.url + "/container", "AWS_CONTAINER_AUTHORIZATION_TOKEN=pod"}, "[container "},
 		{"", []string{"AWS_EC2_METADATA_DISABLED="}, "[instance "},
@@ -227,10 +227,10 @@ func TestSourcesOfGooglesCredentials(t *testing.T) {
 	for _, row := range []struct{ fields, want string }{
 		{`"type": "authorized_user", "client_id": "i", "client_secret": "s", "refresh_token": "r", "quota_project_id": "quota"`, "/projects/quota/.*Bearer token1quota]"},
 		{fmt.Sprintf(`"type": "service_account", "client_email": "a@example.com", "private_key": %q, "project_id": "own"`, private), "/projects/own/.*Bearer token1]"},
-		{"", "/projects/p/.*Bearer token1]"},
+		{"", "/projects/p/.*Bearer token1payer]"},
 	} {
 		c := startCloud(t)
-		w := c.workspace(t, "", "NO_GCE_CHECK=", "GOOGLE_CLOUD_PROJECT=p")
+		w := c.workspace(t, "", "NO_GCE_CHECK=", "GOOGLE_CLOUD_PROJECT=p", "GOOGLE_CLOUD_QUOTA_PROJECT=payer")
 		if row.fields != "" {
 			w = c.workspace(t, "")
 			write(t, filepath.Join(w.Flags.Env.Home(), ".config", "gcloud", "application_default_credentials.json"), `{"token_uri": "`+c.url+`/token", `+row.fields+"}")

@@ -11,7 +11,9 @@ import (
 	"github.com/rein/rein/internal/provider"
 )
 
-func profileName(env environ.Env) string { return cmp.Or(env.Get("AWS_PROFILE"), "default") }
+func profileName(env environ.Env) string {
+	return cmp.Or(env.Get("AWS_PROFILE"), env.Get("AWS_DEFAULT_PROFILE"), "default")
+}
 
 // readProfile returns the chosen profile's values from AWS's two files. One that cannot be read counts as empty.
 func readProfile(env environ.Env) map[string]string {

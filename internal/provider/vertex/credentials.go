@@ -42,7 +42,7 @@ type credentialFile struct {
 
 // FindSource chooses the source. It asks no server.
 func FindSource(env environ.Env) (Source, error) {
-	named := env.Get("GOOGLE_APPLICATION_CREDENTIALS")
+	named, quota := env.Get("GOOGLE_APPLICATION_CREDENTIALS"), env.Get("GOOGLE_CLOUD_QUOTA_PROJECT")
 	path := cmp.Or(named, gcloudFile(env))
 	file, err := readFile(path)
 	switch missing := errors.Is(err, fs.ErrNotExist) && named == ""; {
@@ -50,11 +50,12 @@ func FindSource(env environ.Env) (Source, error) {
 		return Source{}, errNoCredentials
 	case missing:
 		host := cmp.Or(env.Get("GCE_METADATA_HOST"), "169.254.169.254")
-		return Source{Name: "the machine's service account", token: func(ctx context.Context) (*oauth2.Token, error) { return machineToken(ctx, host) }}, nil
+		return Source{Name: "the machine's service account", quotaProject: quota,
+			token: func(ctx context.Context) (*oauth2.Token, error) { return machineToken(ctx, host) }}, nil
 	case err != nil:
 		return Source{}, fmt.Errorf("%w: %w", err, errNoCredentials)
 	}
-	return Source{Name: path, Project: cmp.Or(file.Project, file.QuotaProject), quotaProject: file.QuotaProject,
+	return Source{Name: path, Project: cmp.Or(file.Project, file.QuotaProject), quotaProject: cmp.Or(quota, file.QuotaProject),
 		token: func(ctx context.Context) (*oauth2.Token, error) { return fileToken(ctx, path) }}, nil
 }
 
