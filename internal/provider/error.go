@@ -90,8 +90,8 @@ func (c Class) transient() bool {
 
 const maxErrorBody = 1 << 20
 
-// ResponseError reads and closes the body of a response that is not a success.
-func ResponseError(response *http.Response) *Error {
+// responseError reads and closes the body of a response that is not a success.
+func responseError(response *http.Response) *Error {
 	defer response.Body.Close()
 	body, _ := io.ReadAll(io.LimitReader(response.Body, maxErrorBody)) // The status is enough to go on.
 	e := BodyError(response.StatusCode, body)

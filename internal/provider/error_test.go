@@ -102,7 +102,7 @@ func TestHeadersSayWhetherAndWhenToRetry(t *testing.T) {
 		{400, http.Header{"X-Should-Retry": {"true"}}, ServerFault, 0},
 		{500, http.Header{"X-Should-Retry": {"false"}}, Invalid, 0},
 	} {
-		e := ResponseError(&http.Response{StatusCode: c.status, Header: c.header, Body: io.NopCloser(strings.NewReader(""))})
+		e := responseError(&http.Response{StatusCode: c.status, Header: c.header, Body: io.NopCloser(strings.NewReader(""))})
 		if e.Class != c.class || e.RetryAfter != c.wait {
 			t.Errorf("%d %v: got %+v", c.status, c.header, *e)
 		}

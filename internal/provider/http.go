@@ -86,7 +86,7 @@ func (e Endpoint) Send(ctx context.Context, method, route string, header http.He
 		return nil, err
 	}
 	if response.StatusCode >= http.StatusMultipleChoices {
-		return nil, ResponseError(response)
+		return nil, responseError(response)
 	}
 	return response, nil
 }

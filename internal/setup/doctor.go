@@ -55,7 +55,7 @@ func Diagnose(ctx context.Context, flags Flags, model string, report func(Check)
 		loaded.checkLanguageServers(report)
 		loaded.checkMCP(ctx, report)
 		loaded.checkModel(ctx, model, report)
-		report(loaded.DiagnoseSandbox())
+		report(loaded.diagnoseSandbox())
 	}
 	w.checkTools(report)
 }

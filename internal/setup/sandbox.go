@@ -218,8 +218,8 @@ func (s *Setup) SandboxNotices() (notices []string) {
 	return notices
 }
 
-// DiagnoseSandbox tries the sandbox, if the settings ask for it.
-func (s *Setup) DiagnoseSandbox() Check {
+// diagnoseSandbox tries the sandbox, if the settings ask for it.
+func (s *Setup) diagnoseSandbox() Check {
 	if !s.SandboxEnabled() {
 		return Check{"sandbox", Good, "off; --sandbox or " + string(settings.SandboxEnabled) + " turns it on"}
 	}

@@ -214,8 +214,8 @@ func (p *pass) account(summary string) string {
 	return clip.Middle(strings.ReplaceAll(summary, accountHeading, "\n"), p.bytes(p.share(2*summaryShare)), "\n[…]\n")
 }
 
-// ErrNoCompaction means that the history does not start with a summary.
-var ErrNoCompaction = errors.New("the conversation has not been compacted")
+// errNoCompaction means that the history does not start with a summary.
+var errNoCompaction = errors.New("the conversation has not been compacted")
 
 // Summary returns the model's account in the latest compaction.
 func Summary(history []*message.Message) (string, error) {
@@ -225,7 +225,7 @@ func Summary(history []*message.Message) (string, error) {
 
 func summaryIn(history []*message.Message) (opening, account string, err error) {
 	if len(history) == 0 || history[0].Origin != message.Summary {
-		return "", "", ErrNoCompaction
+		return "", "", errNoCompaction
 	}
 	text := message.TextOf(history[0].Blocks)
 	if at := strings.LastIndex(text, accountHeading); at >= 0 {

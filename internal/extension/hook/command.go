@@ -192,7 +192,7 @@ func (r *Runner) detach(u *run, p *process, limit time.Duration) reply {
 		r.Tell(r.settle(ctx, u, got).Context)
 		if u.AsyncRewake && got.code != nil && *got.code == 2 {
 			said := cmp.Or(strings.TrimSpace(got.stderr), strings.TrimSpace(got.stdout), noReason)
-			r.Wake(u.about.label() + " hook feedback, from the background:\n" + said)
+			r.wake(u.about.label() + " hook feedback, from the background:\n" + said)
 		}
 	})
 	if !spawned {
@@ -201,8 +201,8 @@ func (r *Runner) detach(u *run, p *process, limit time.Duration) reply {
 	return reply{detached: true}
 }
 
-// Wake leaves a hook's text for the model, and has it respond even if it is idle.
-func (r *Runner) Wake(text string) { r.host.Jobs.Post(message.Reminder(r.fit(text))) }
+// wake leaves a hook's text for the model, and has it respond even if it is idle.
+func (r *Runner) wake(text string) { r.host.Jobs.Post(message.Reminder(r.fit(text))) }
 
 func (r *Runner) environment(h *handler) environ.Env {
 	env := h.environment(r.host.Env(), r.host.Root)

@@ -23,7 +23,7 @@ func (r *Runner) Start(ctx context.Context, source, model, title string) Outcome
 	o := r.Fire(ctx, Event{Name: "SessionStart", Target: source, Fields: fields})
 	r.Tell(o.Context)
 	if text := o.Text("initialUserMessage"); text != "" {
-		r.Wake("A SessionStart hook opens the session with this request:\n" + text)
+		r.wake("A SessionStart hook opens the session with this request:\n" + text)
 	}
 	return o
 }

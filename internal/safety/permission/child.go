@@ -91,15 +91,15 @@ func (h *heritage) inherit(base *Policy, grants []Rule) Config {
 		modes = modes[1:] // The user has said how much is to run unasked.
 	}
 	for _, mode := range modes {
-		if mode.Narrows(config.Mode) {
+		if mode.narrows(config.Mode) {
 			config.Mode, config.Within = mode, slices.Concat(config.Within, []Mode{config.Mode})
 		}
 	}
 	return config
 }
 
-// Narrows reports whether a mode holds back something that another lets run, and is not known as the freer one.
-func (m Mode) Narrows(other Mode) bool {
+// narrows reports whether a mode holds back something that another lets run, and is not known as the freer one.
+func (m Mode) narrows(other Mode) bool {
 	freedom := map[Mode]int{Plan: 1, DontAsk: 1, Default: 2, AcceptEdits: 3, Auto: 4, Bypass: 5}
 	return m != other && freedom[m] > 0 && freedom[m] <= freedom[other]
 }

@@ -56,9 +56,9 @@ type Output struct {
 // whether the last turn succeeded. Its error is a failure to print.
 func Run(ctx context.Context, session *rein.Session, prompt string, out Output) (ok bool, err error) {
 	p := &printer{Output: out, wire: streamjson.Translator{SessionID: session.ID(), Hooks: out.Hooks, AgentText: out.AgentText, Partial: out.Partial && out.Format == StreamJSON}}
-	p.progress = NewProgress(out.Stderr, out.Stderr.Width > 0 || out.Verbose && out.Format == Text)
+	p.progress = newReporter(out.Stderr, out.Stderr.Width > 0 || out.Verbose && out.Format == Text)
 	p.progress.hidesUndo, p.session = out.Scratch, session
-	defer p.progress.Stop()
+	defer p.progress.stop()
 	if prompt != "" || !out.Teammate {
 		err = p.print(session.Send(ctx, prompt))
 	}
@@ -85,7 +85,7 @@ func Run(ctx context.Context, session *rein.Session, prompt string, out Output) 
 // PrintFailure prints the result of a session that could not be opened, in the
 // formats whose readers wait for one.
 func PrintFailure(out Output, err error) {
-	p := &printer{Output: out, progress: NewProgress(out.Stderr, false)}
+	p := &printer{Output: out, progress: newReporter(out.Stderr, false)}
 	if out.Format != Text {
 		_ = p.writeJSON(streamjson.Failure(err)) // The caller reports err on stderr too.
 	}
@@ -94,7 +94,7 @@ func PrintFailure(out Output, err error) {
 type printer struct {
 	Output
 	wire     streamjson.Translator
-	progress *Progress
+	progress *reporter
 	session  *rein.Session
 
 	last       rein.TurnEnded
@@ -114,10 +114,10 @@ func (p *printer) print(events iter.Seq[rein.Event]) error {
 		if ended, ok := e.(rein.TurnEnded); ok {
 			excused, notice := streamjson.ExcuseHook(ended)
 			if p.last, e = ended, excused; notice != "" {
-				p.progress.Show(rein.Notice{Text: notice})
+				p.progress.show(rein.Notice{Text: notice})
 			}
 		}
-		p.progress.Show(e)
+		p.progress.show(e)
 		if err := p.printMessages(e); err != nil {
 			return err
 		}
@@ -125,7 +125,7 @@ func (p *printer) print(events iter.Seq[rein.Event]) error {
 			if err := p.printAnswer(ended); err != nil {
 				return err
 			}
-			p.progress.Receipt(ended, p.wire.SessionID, p.Format == Text)
+			p.progress.receipt(ended, p.wire.SessionID, p.Format == Text)
 		}
 	}
 	return nil
@@ -230,7 +230,7 @@ func (p *printer) writeJSON(v any) error {
 		return err
 	}
 	if p.Stdout.Width > 0 {
-		p.progress.Clear()
+		p.progress.clear()
 	}
 	_, err = p.Stdout.Write(line)
 	return err

@@ -33,10 +33,10 @@ const (
 	defaultWidth = 120
 )
 
-// Progress tells a person what a session is doing. Warnings are always
+// A reporter tells a person what a session is doing. Warnings are always
 // printed; the rest only if it is detailed. On a terminal, a last line says
 // what is being waited for.
-type Progress struct {
+type reporter struct {
 	out       Stream
 	detailed  bool
 	hidesUndo bool
@@ -56,13 +56,13 @@ type Progress struct {
 	timer    *time.Timer
 }
 
-// NewProgress returns a reporter, which must be stopped.
-func NewProgress(out Stream, detailed bool) *Progress {
-	return &Progress{out: out, detailed: detailed, calls: map[string]rein.CallDecided{}, agents: map[string]string{}}
+// newReporter returns a reporter, which must be stopped.
+func newReporter(out Stream, detailed bool) *reporter {
+	return &reporter{out: out, detailed: detailed, calls: map[string]rein.CallDecided{}, agents: map[string]string{}}
 }
 
-// Show reports one event.
-func (p *Progress) Show(e rein.Event) {
+// show reports one event.
+func (p *reporter) show(e rein.Event) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	switch e := e.(type) {
@@ -123,7 +123,7 @@ func retry(e rein.Retrying) string {
 	return fmt.Sprintf("%s Retrying in %s (%d of %d).", sentence(e.Err.Error()), e.Delay.Round(100*time.Millisecond), e.Attempt, e.MaxAttempts)
 }
 
-func (p *Progress) agentStep(name string, e rein.Event) {
+func (p *reporter) agentStep(name string, e rein.Event) {
 	switch e := e.(type) {
 	case rein.Retrying:
 		p.warn("Agent " + name + ": " + retry(e))
@@ -134,7 +134,7 @@ func (p *Progress) agentStep(name string, e rein.Event) {
 	}
 }
 
-func (p *Progress) agentEnded(e rein.AgentEnded) {
+func (p *reporter) agentEnded(e rein.AgentEnded) {
 	name := p.agents[e.ID]
 	delete(p.agents, e.ID)
 	facts := fmt.Sprintf("%s, $%.4f, %s", phrase.Count(e.Calls, "call"), e.CostUSD, e.Duration.Round(100*time.Millisecond))
@@ -146,14 +146,14 @@ func (p *Progress) agentEnded(e rein.AgentEnded) {
 }
 
 // sayBefore prints what the model said before its calls.
-func (p *Progress) sayBefore() {
+func (p *reporter) sayBefore() {
 	if text := strings.Join(p.said, "\n"); text != "" && p.detailed {
 		p.print("\n" + plain.Text(text))
 	}
 	p.said = nil
 }
 
-func (p *Progress) decided(e rein.CallDecided) {
+func (p *reporter) decided(e rein.CallDecided) {
 	p.calls[e.CallID] = e
 	for _, rule := range e.Remedy {
 		if !slices.Contains(p.remedies, rule) {
@@ -167,7 +167,7 @@ func (p *Progress) decided(e rein.CallDecided) {
 
 // ended prints a call when its result is there, so that the lines of calls
 // that ran together do not mix. The lead names the agent whose call it is, if any.
-func (p *Progress) ended(e rein.CallEnded, lead string) {
+func (p *reporter) ended(e rein.CallEnded, lead string) {
 	call, valid := p.calls[e.Result.CallID]
 	delete(p.calls, e.Result.CallID)
 	if len(p.calls) == 0 {
@@ -204,7 +204,7 @@ func (p *Progress) ended(e rein.CallEnded, lead string) {
 	}
 }
 
-func (p *Progress) diff(details any) {
+func (p *reporter) diff(details any) {
 	var change struct {
 		Hunks []struct{ Lines []string } `json:"structuredPatch"`
 	}
@@ -227,22 +227,22 @@ func (p *Progress) diff(details any) {
 	}
 }
 
-// Clear removes the status line, so that something else can be printed.
-func (p *Progress) Clear() {
+// clear removes the status line, so that something else can be printed.
+func (p *reporter) clear() {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	p.erase()
 }
 
-// Stop removes the status line for good.
-func (p *Progress) Stop() {
+// stop removes the status line for good.
+func (p *reporter) stop() {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	p.waitFor("")
 }
 
 // waitFor changes the status line. It appears only once a wait has lasted a moment.
-func (p *Progress) waitFor(activity string) {
+func (p *reporter) waitFor(activity string) {
 	if !p.detailed || !p.out.Colour || activity == p.activity {
 		return
 	}
@@ -256,7 +256,7 @@ func (p *Progress) waitFor(activity string) {
 	}
 }
 
-func (p *Progress) tick() {
+func (p *reporter) tick() {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if p.activity == "" {
@@ -269,38 +269,38 @@ func (p *Progress) tick() {
 	p.timer.Reset(time.Second)
 }
 
-func (p *Progress) erase() {
+func (p *reporter) erase() {
 	if p.drawn {
 		fmt.Fprint(p.out, "\r\x1b[K")
 		p.drawn = false
 	}
 }
 
-func (p *Progress) print(text string) {
+func (p *reporter) print(text string) {
 	p.erase()
 	fmt.Fprintln(p.out, text)
 }
 
-func (p *Progress) warn(text string) { p.print(p.paint(yellow, "rein: "+plain.Text(text))) }
+func (p *reporter) warn(text string) { p.print(p.paint(yellow, "rein: "+plain.Text(text))) }
 
-func (p *Progress) line(colour, text string) {
+func (p *reporter) line(colour, text string) {
 	if p.detailed {
 		p.print(p.paint(colour, plain.Text(text)))
 	}
 }
 
-func (p *Progress) detail(colour, text string) {
+func (p *reporter) detail(colour, text string) {
 	text = plain.Text(strings.ReplaceAll(fmt.Sprintf("%.*s", p.width(), text), "\t", "    "))
 	p.print("    " + p.paint(colour, plain.Cut(text, max(p.width()-5, 10))))
 }
 
-func (p *Progress) paint(colour, text string) string {
+func (p *reporter) paint(colour, text string) string {
 	if !p.out.Colour || colour == "" {
 		return text
 	}
 	return "\x1b[" + colour + "m" + text + "\x1b[0m"
 }
 
-func (p *Progress) width() int { return cmp.Or(p.out.Width, defaultWidth) }
+func (p *reporter) width() int { return cmp.Or(p.out.Width, defaultWidth) }
 
 func sentence(text string) string { return strings.TrimSuffix(text, ".") + "." }

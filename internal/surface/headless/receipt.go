@@ -13,10 +13,10 @@ import (
 // receiptRows is how many files, commands or rules a receipt lists.
 const receiptRows = 10
 
-// Receipt follows the answer with rein's own account of the turn: what changed,
+// receipt follows the answer with rein's own account of the turn: what changed,
 // what ran after that, the cost, and how to allow what was refused. Unless
 // progress is detailed, the account is printed only if it is wanted and files changed.
-func (p *Progress) Receipt(e rein.TurnEnded, sessionID string, wanted bool) {
+func (p *reporter) receipt(e rein.TurnEnded, sessionID string, wanted bool) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if u := e.Usage; p.detailed && u.Prompt() > 0 || wanted && e.Receipt != nil {
@@ -37,7 +37,7 @@ func (p *Progress) Receipt(e rein.TurnEnded, sessionID string, wanted bool) {
 	p.remedies = nil
 }
 
-func (p *Progress) changes(r *rein.Receipt, sessionID string) {
+func (p *reporter) changes(r *rein.Receipt, sessionID string) {
 	row := func(label, colour, text string) { p.print(p.paint(colour, fmt.Sprintf("%-9s", label)) + text) }
 	room := max(p.width()-24, 20)
 	for _, f := range r.Files[:min(len(r.Files), receiptRows)] {
@@ -67,7 +67,7 @@ func (p *Progress) changes(r *rein.Receipt, sessionID string) {
 	}
 }
 
-func (p *Progress) lineCounts(added, removed int) string {
+func (p *reporter) lineCounts(added, removed int) string {
 	if added+removed == 0 {
 		return ""
 	}

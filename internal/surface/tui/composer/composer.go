@@ -151,18 +151,6 @@ func (c *Composer) Restore(in Input) {
 	c.show(draft)
 }
 
-// Type inserts text that was typed elsewhere.
-func (c *Composer) Type(text string) {
-	c.interrupt()
-	text = c.enterShell(text)
-	if len(text) > foldBytes {
-		c.insert(c.fold(text))
-	} else {
-		c.buffer.Insert(text)
-	}
-	c.refreshMenu()
-}
-
 // interrupt ends what is under way, before a change that no key made.
 func (c *Composer) interrupt() {
 	if c.burst != nil {

@@ -100,7 +100,7 @@ func TestRestore(t *testing.T) {
 		t.Errorf("got %q with %d images", in.Text, len(in.Images))
 	}
 	u.Restore(Input{Text: "!ls"})
-	u.Type(" -l")
+	u.writes(" -l")
 	u.sees("! ls -l")
 	u.Clear()
 	u.Restore(Input{Text: "see", Images: u.sent[0].Images})
@@ -172,7 +172,7 @@ func TestAnyUseFitsTheWindow(t *testing.T) {
 		u.Composer, u.sent = New(config), []Input{{Text: "!x"}}
 		u.now, u.after = u.time, after
 		restore := func(string) { u.Restore(u.sent[len(u.sent)-1]) }
-		ways := []func(string){u.types, u.types, u.writes, u.pastes, u.Type, restore, func(string) { u.Clear() }}
+		ways := []func(string){u.types, u.types, u.writes, u.pastes, restore, func(string) { u.Clear() }}
 		for range rapid.IntRange(1, 30).Draw(t, "steps") {
 			ways[rapid.IntRange(0, len(ways)-1).Draw(t, "way")](strings.Join(rapid.SliceOfN(rapid.SampledFrom(pieces), 1, 3).Draw(t, "text"), ""))
 			width, height := rapid.IntRange(1, 40).Draw(t, "width"), rapid.IntRange(1, 9).Draw(t, "height")

@@ -133,7 +133,7 @@ func TestTheLiveAreaFitsEveryWindow(t *testing.T) {
 	for _, width := range []int{20, 40, 200} {
 		for height := 3; height < 30; height++ {
 			m := running(width, height)
-			m.composer.Type(strings.Repeat("a long draft ", 60))
+			m.composer.Restore(composer.Input{Text: strings.Repeat("a long draft ", 60)})
 			m.host.Submit(composer.Input{Shown: "queued"})
 			m.Update(rein.BlockStarted{Block: message.Text("")})
 			m.Update(rein.Delta{Text: "| a | b |\n|---|---|\n" + strings.Repeat("| 1 | 2 |\n", 40)})
