@@ -27,7 +27,7 @@ archives:
     files:
       - { src: LICENSE, info: *fixed }
       - { src: README.md, info: *fixed }
-      - { src: docs, info: *fixed }
+      - { src: "docs/*.{md,json,png}", info: *fixed }
       - { src: .extras, dst: ., info: *fixed }
 
 checksum:

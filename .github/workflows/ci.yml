@@ -2,7 +2,7 @@ name: CI
 
 on:
   push:
-    branches: ["**"] # The release workflow calls this one for a tag.
+    branches: [main] # Another branch is checked as a pull request, and a tag by the release workflow.
   pull_request:
   workflow_call:
 
