@@ -2,6 +2,8 @@ package e2e
 
 import (
 	"fmt"
+	"net/http"
+	"net/http/httptest"
 	"strings"
 	"testing"
 
@@ -105,4 +107,15 @@ func TestProviderSettingsThatAreWrongAreNamed(t *testing.T) {
 		w.run(nil).fails(name)
 		delete(w.env, name)
 	}
+}
+
+func TestProviderThatFindsNoModelNamesTheLikelyMistake(t *testing.T) {
+	w := newWorld(t)
+	for name, want := range map[string]string{"gpt-6-luna": "try openai/gpt-6-luna", "ollama": "rein models ollama", "openai/m": "openai-chat/m"} {
+		w.run(script{failsBriefly(404, "Not found")}, "--model", name).fails(want)
+	}
+	server := httptest.NewServer(http.NotFoundHandler())
+	defer server.Close()
+	w.env["ANTHROPIC_BASE_URL"] = server.URL + "/v1"
+	w.run(nil).fails("rein adds /v1")
 }

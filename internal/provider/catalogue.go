@@ -178,6 +178,12 @@ func (c *Catalogue) Lookup(providerName, id string) (info Info, known bool) {
 	return info, known
 }
 
+// UsersPrice returns the price that the user has given a model, or nil.
+func (c *Catalogue) UsersPrice(providerName, id string) *Price {
+	info, _ := (&Catalogue{layers: c.layers[1:]}).Lookup(providerName, id)
+	return info.Price
+}
+
 // Family returns an id without what one host or another adds to it: a maker, a region, a date, a version.
 func Family(id string) string {
 	id = id[strings.LastIndex(id, "/")+1:]

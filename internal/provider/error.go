@@ -186,7 +186,7 @@ func classify(status int, body string) Class {
 		return BadImage
 	case status == 413:
 		return TooLarge
-	case status == 404, has("not_found_error"):
+	case status == 404, has("not_found_error", "model identifier is invalid"):
 		return NotFound
 	case has("requires --"): // The server was started without a flag, whatever status it gives.
 		return Invalid

@@ -33,6 +33,8 @@ type Model struct {
 	Alias string
 	// KeySource names where the key came from, or is "none".
 	KeySource string
+	// NotFoundAdvice, unless empty, is what most likely helps if the server does not know the model.
+	NotFoundAdvice string
 	// Accepts says which blocks the model can be sent.
 	Accepts message.Target
 	// WindowAdvice is set if the server itself reported the window. It tells the

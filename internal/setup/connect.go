@@ -52,13 +52,13 @@ func (m *Models) Connect(ctx context.Context, name string) (*provider.Model, err
 	if prefix, isPlan := strings.CutSuffix(strings.TrimSuffix(strings.TrimSpace(name), "[1m]"), planAlias); isPlan && (prefix == "" || prefix == v.name+"/" && v.servesClaude()) {
 		l.PlansWith, l.Alias = prefix+"opus", prefix+planAlias
 	}
-	if l.Info, l.known = m.catalogue.Lookup(v.name, id); !l.known && v.listsPrices {
+	if l.Info, l.known = m.lookup(v, id); !l.known && v.listsPrices {
 		l.describeFromList(ctx)
 	}
 	if !l.known && !l.IsLoopback() {
 		m.notice("%s is not in the catalogue, so its cost counts as zero. Describe it in %s.", l.Name, m.setup.CatalogueFile())
 	}
-	l.KeySource = l.keySource
+	l.KeySource, l.NotFoundAdvice = l.keySource, l.likelyMistake(m.vendors)
 	l.Accepts = message.Target{Model: l.Name, NoImages: l.TextOnly, NoDocuments: l.TextOnly}
 	if v.protocol == messages {
 		m.speakMessages(ctx, &l)
@@ -113,6 +113,26 @@ func (m *Models) speakOpenAI(ctx context.Context, l *link) {
 	} else {
 		l.Client, l.Accepts.NoDocuments = openai.NewChat(config), true
 	}
+}
+
+// likelyMistake returns the mend for the usual reasons why a server does not find a model, or "".
+func (l *link) likelyMistake(vendors []vendor) string {
+	switch {
+	case l.vendor.name == "openai" && l.vendor.own == nil && l.BaseURL != openai.DefaultBaseURL:
+		return "if the server has only Chat Completions, name the model openai-chat/" + l.id
+	case l.vendor.name != anthropicName:
+		return ""
+	case provider.TrimURL(l.BaseURL, "/v1") != l.BaseURL:
+		return "rein adds /v1 to the base URL, so remove it there"
+	}
+	for _, v := range vendors {
+		if v.name == l.id {
+			return "a provider's name needs an id after it, from `rein models " + v.name + "`"
+		} else if v.family != "" && !v.servesClaude() && strings.HasPrefix(l.id, v.family) {
+			return "an id without a provider goes to Anthropic, so try " + v.name + "/" + l.id
+		}
+	}
+	return ""
 }
 
 // fitWindow gives a model the window that its server reports, and at most half of it for a reply.

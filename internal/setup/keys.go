@@ -117,8 +117,10 @@ func (m *Models) useStoredKey(v vendor, c *connection) error {
 	case found && v.own == nil:
 		return fmt.Errorf("%w for %s at %s, since %w, %s: set %s, or unset %s",
 			ErrNoKey, v.name, redacted(c.BaseURL), errOtherServer, redacted(home), v.keyVar, v.baseURLVar)
+	case c.IsLoopback():
+		return fmt.Errorf("%w for %s: set %s (to any text, if the server wants none), or run `rein auth login %[2]s`", ErrNoKey, v.name, v.keyVar)
 	default:
-		return fmt.Errorf("%w for %s: set %s (for a local server, to any text), or run `rein auth login %[2]s`", ErrNoKey, v.name, v.keyVar)
+		return fmt.Errorf("%w for %s: set %s, or run `rein auth login %[2]s`", ErrNoKey, v.name, v.keyVar)
 	}
 	return nil
 }

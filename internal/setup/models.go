@@ -97,11 +97,19 @@ func (m *Models) Offered() (offered []Offered) {
 			usable[v.name] = err == nil
 		}
 		if full := m.name(v, id); usable[v.name] && !listed[full] {
-			info, _ := m.catalogue.Lookup(v.name, id)
+			info, _ := m.lookup(v, id)
 			offered, listed[full] = append(offered, Offered{name, full, info}), name != "default"
 		}
 	}
 	return offered
+}
+
+// lookup is [provider.Catalogue.Lookup], but a maker's price does not hold on a server that the user runs.
+func (m *Models) lookup(v vendor, id string) (info provider.Info, known bool) {
+	if info, known = m.catalogue.Lookup(v.name, id); v.local {
+		info.Price = m.catalogue.UsersPrice(v.name, id)
+	}
+	return info, known
 }
 
 // name is how the user spells one of a vendor's models.

@@ -102,6 +102,7 @@ func TestEachProvidersWayOfAnswering(t *testing.T) {
 		{"openai", 429, `{"error":{"code":"insufficient_quota"}}`, "error billing_error"},
 		{"openai", 404, `{"error":{"message":"Items are not persisted when store is set to false."}}`, "error bad_signature"},
 		{"openai", 400, `{"error":{"message":"Item of type 'reasoning' was provided without its required following item."}}`, "error bad_signature"},
+		{"bedrock", 400, `{"Message":"The provided model identifier is invalid."}`, "error model_not_found"},
 		{"gemini", 200, chunk(call + `,"finish_reason":"stop"`), `a:Read{"x":1} | tool_use`},
 		{"gemini", 400, `[{"error":{"code":400,"message":"API key not valid."}}]`, "error authentication_failed"},
 		{"gemini", 400, `[{"error":{"code":400,"message":"Corrupted thought signature."}}]`, "error bad_signature"},
@@ -145,6 +146,19 @@ func TestOpenRoutersListStandsInForTheCatalogue(t *testing.T) {
 	}
 	if model := connect(t, models, "openrouter/router"); model.Price != nil {
 		t.Errorf("a router costs %+v", model.Price)
+	}
+}
+
+func TestALocalServerCostsOnlyWhatTheUserSays(t *testing.T) {
+	w := scratch(t, Flags{Env: everyServerAt(serve(t, http.NotFound))})
+	write(t, w.CatalogueFile(), `{"models": {"vllm/deepseek-flash": {"price": {"input": 9}}}}`)
+	models, err := load(t, w).Models()
+	must(t, err)
+	if model := connect(t, models, "ollama/deepseek-flash"); model.Price != nil || model.Efforts == nil {
+		t.Errorf("got %+v", model.Info)
+	}
+	if price := connect(t, models, "vllm/deepseek-flash").Price; price == nil || *price != (provider.Price{Input: 9}) {
+		t.Errorf("got %+v", price)
 	}
 }
 

@@ -136,7 +136,7 @@ func (m *Models) describe(v vendor, offers []openai.Offer) (models []Reachable) 
 		if m.checkAvailable(v, offer.ID) != nil {
 			continue
 		}
-		info, _ := m.catalogue.Lookup(v.name, offer.ID)
+		info, _ := m.lookup(v, offer.ID)
 		r := Reachable{Name: m.name(v, offer.ID), Provider: v.name, Listed: i < listed,
 			Window: cmp.Or(info.Window, offer.Info.Window), MaxOutput: cmp.Or(info.MaxOutput, offer.Info.MaxOutput)}
 		if v.local {

@@ -52,6 +52,8 @@ func (t *turn) withAdvice(failure *provider.Error, err error) error {
 		return fmt.Errorf("%w (check the key in %s)", err, t.model().KeySource)
 	case failure.Class == provider.Unauthorized:
 		return fmt.Errorf("%w (no key was sent: set the provider's API key)", err)
+	case failure.Class == provider.NotFound && t.model().NotFoundAdvice != "":
+		return fmt.Errorf("%w (check the model's name, %s, and the base URL: %s)", err, t.model().Name, t.model().NotFoundAdvice)
 	case failure.Class == provider.NotFound:
 		return fmt.Errorf("%w (check the model's name, %s, and the base URL)", err, t.model().Name)
 	case failure.Class == provider.Invalid && strings.Contains(failure.Message, "max_tokens"):
