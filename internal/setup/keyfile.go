@@ -145,10 +145,10 @@ func hide(file string) permission.Rule {
 	return rule
 }
 
-// redacted returns an address without its password.
+// redacted returns an address without its password or key, and any other text as it is.
 func redacted(address string) string {
 	parsed, err := url.Parse(address)
-	if err != nil {
+	if err != nil || parsed.Host == "" || parsed.User == nil && !hasSecretQuery(parsed) {
 		return address
 	}
 	if hasSecretQuery(parsed) {
