@@ -177,7 +177,6 @@ func TestProtocolManagesServers(t *testing.T) {
 	h.request("mcp_reconnect", "serverName", "calc")
 	h.refused("mcp_reconnect", "serverName", "broken")
 	h.refused("mcp_message", "server_name", "other", "message", object{})
-	h.refused("mcp_set_servers", "servers", object{"calc": object{"type": "sdk", "tools": []object{{"name": "add", "permission_policy": "always_deny"}}}})
 	h.is(h.request("mcp_set_servers", "servers", object{"calc": object{"type": "sdk", "name": "calc"}}), "removed", `["broken"]`)
 	h.prompt("/clear")
 	h.prompt("Go")
@@ -204,7 +203,7 @@ func TestProtocolAToolsPolicyAndItsForm(t *testing.T) {
 	h.is(h.expect("mcp_message").Get("request.message"), "id", "e", "result.content.name", "Ada")
 	h.answer(call, object{"mcp_response": "nonsense"})
 	h.expect("result")
-	h.end().ok().failed(add, "always_deny")
+	h.end().ok().failed(add, "deny rule", "its server's entry")
 	h.failed(form, "no JSON-RPC response")
 }
 

@@ -2,6 +2,8 @@ package e2e
 
 import (
 	"context"
+	"encoding/json"
+	"maps"
 	"net/http"
 	"net/http/httptest"
 	"os"
@@ -13,6 +15,8 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 	"github.com/tidwall/gjson"
+
+	"github.com/rein/rein/internal/scripted"
 )
 
 func permissions(pairs ...any) object { return object{"permissions": with(object{}, pairs...)} }
@@ -41,9 +45,9 @@ func TestProtocolAppliesRules(t *testing.T) {
 	h.succeeded(lifted)
 }
 
-func TestProtocolADenyThatIsAppliedBeatsAnOpenQuestion(t *testing.T) {
+func TestProtocolADenyThatIsAppliedBeatsASubagentsOpenQuestion(t *testing.T) {
 	call := bash("touch a")
-	h := newWorld(t).host(steps(call), "--permission-prompt-tool", "stdio")
+	h := newWorld(t).host(delegating(delegation("Touch it"), call), "--permission-prompt-tool", "stdio")
 	h.prompt("Go")
 	asked := h.expect("can_use_tool")
 	h.post("apply_flag_settings", "settings", permissions("deny", []string{"Bash"}))
@@ -52,10 +56,13 @@ func TestProtocolADenyThatIsAppliedBeatsAnOpenQuestion(t *testing.T) {
 }
 
 func TestProtocolAppliesHooks(t *testing.T) {
-	h := newWorld(t).host(nil)
+	h := newWorld(t).host(sayings("Done."))
 	h.request("apply_flag_settings", "settings", object{"hooks": object{"UserPromptSubmit": []object{{"hooks": []object{{"type": "command", "command": "echo NOT NOW >&2; exit 2"}}}}}})
 	h.prompt("Go")
 	contains(t, h.expect("result").Raw, "NOT NOW")
+	h.request("apply_flag_settings", "settings", object{"disableAllHooks": true})
+	h.prompt("Go")
+	h.is(h.expect("result"), "result", "Done.")
 }
 
 func TestProtocolAppliesAllOfTheSettingsOrNone(t *testing.T) {
@@ -77,9 +84,7 @@ func TestProtocolAppliesAllOfTheSettingsOrNone(t *testing.T) {
 		"at most 4 MiB":          {"hooks": strings.Repeat("x", 4<<20)},
 	} {
 		settings := with(permissions("deny", []string{"Read"}), "model", "haiku", "effortLevel", "low")
-		for key, value := range bad {
-			settings[key] = value
-		}
+		maps.Copy(settings, bad)
 		contains(t, h.refused("apply_flag_settings", "settings", settings), says)
 		h.same(state(), before)
 	}
@@ -176,4 +181,39 @@ func TestProtocolReachesServersUnderTheRules(t *testing.T) {
 	h.request("mcp_toggle", "serverName", "app", "enabled", false)
 	h.refused("mcp_call", call...)
 	h.refused("mcp_read_resource", page...)
+}
+
+// Wherever a server is defined, the policies of its tools beat an allow rule.
+func TestProtocolHoldsToThePoliciesOfAServersEntry(t *testing.T) {
+	for _, c := range []struct {
+		by     string
+		policy any
+		says   string
+	}{
+		{"flag", object{"name": "double", "permission_policy": "always_deny"}, "deny rule"},
+		{"initialize", object{"name": "double", "permission_policy": "always_allow", "org_max_permission": "blocked"}, "deny rule"},
+		{"mcp_set_servers", object{"name": "double", "permission_policy": "always_ask"}, "ask rule"},
+		{"flag", object{"name": "double", "permission_policy": "unheard of"}, "ask rule"},
+		{"flag", object{"name": "other", "permission_policy": "always_deny"}, ""},
+		{"flag", "*", ""},
+	} {
+		t.Run(c.by, func(t *testing.T) {
+			servers, flags := object{"app": object{"type": "http", "url": appServer(t), "tools": []any{c.policy}}}, []string{"--allowedTools", "mcp__app"}
+			if config, _ := json.Marshal(object{"mcpServers": servers}); c.by == "flag" {
+				flags = append(flags, "--mcp-config", string(config))
+			}
+			call := scripted.Call("mcp__app__double", "n", 2)
+			h := newWorld(t).host(steps(call), flags...)
+			if c.by != "flag" {
+				h.request(c.by, "mcpServers", servers, "servers", servers)
+			}
+			h.prompt("Go")
+			if h.expect("result"); c.says == "" {
+				h.end().ok().succeeded(call, "4")
+				return
+			}
+			contains(t, h.refused("mcp_call", "tool", "mcp__app__double"), c.says)
+			h.end().ok().failed(call, c.says)
+		})
+	}
 }

@@ -45,7 +45,8 @@ func (s *server) tool(t listedTool) tool.Tool {
 func (s *server) effect(t listedTool) effect.Effect {
 	own := plainName(t.original)
 	wasTaken := t.name != s.names.prefix+own && len(s.names.prefix+own) <= maxNameBytes
-	return effect.Effect{Kind: effect.Unknown, FullName: s.names.fullPrefix + own, SharesName: !s.names.isOwn || wasTaken}
+	return effect.Effect{Kind: effect.Unknown, FullName: s.names.fullPrefix + own, SharesName: !s.names.isOwn || wasTaken,
+		Restriction: s.entry.Restriction(func(name string) bool { return plainName(name) == own })}
 }
 
 func (s *server) lookUp(original string) (listedTool, bool) {

@@ -43,6 +43,8 @@ type Effect struct {
 	// allow rules not if SharesName says that it may also stand for another tool.
 	FullName   string
 	SharesName bool
+	// Restriction is "deny" or "ask" if the entry of the tool's MCP server says so. It counts as such a rule.
+	Restriction string `json:",omitempty"`
 	// Skill, if set, names the skill that the call uses, however its input spells it.
 	Skill *SkillNames
 }

@@ -15,7 +15,7 @@ import (
 // The layers in this file refuse a call, or insist on a question.
 
 func (p *Policy) denyRules(f *facts) *Decision {
-	if r := cmp.Or(p.deny.wholeCall(f.Call), p.deny.wholeShell(f)); r != nil {
+	if r := cmp.Or(p.deny.wholeCall(f.Call), p.deny.wholeShell(f), f.restriction(Deny)); r != nil {
 		return byRule(Deny, r, "the tool")
 	}
 	return p.matchRestricting(f, p.deny, Deny)
@@ -26,13 +26,21 @@ func (p *Policy) askRules(f *facts) *Decision {
 		return &Decision{Behavior: Ask, NeedsUser: true, Reason: "only the user can answer it"}
 	}
 	d := p.matchRestricting(f, p.ask, Ask)
-	if r := cmp.Or(p.ask.wholeCall(f.Call), p.ask.wholeShell(f)); r != nil && p.sandboxed(f) == nil {
+	if r := cmp.Or(p.ask.wholeCall(f.Call), p.ask.wholeShell(f), f.restriction(Ask)); r != nil && p.sandboxed(f) == nil {
 		d = byRule(Ask, r, "the tool")
 	}
 	if d != nil {
 		d.NeedsUser = true
 	}
 	return d
+}
+
+// restriction returns the rule that the entry of an MCP server stands for, if it has that behaviour.
+func (f *facts) restriction(behavior Behavior) *Rule {
+	if f.Effect.Restriction != string(behavior) {
+		return nil
+	}
+	return &Rule{Text: f.Tool, Source: Source{Name: "its server's entry"}}
 }
 
 func byRule(behavior Behavior, r *Rule, subject string) *Decision {

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -47,13 +46,8 @@ type hookMatcher struct {
 }
 
 type serverConfig struct {
-	Millis float64      `json:"timeout"`
-	Tools  []toolPolicy `json:"tools"`
-}
-
-type toolPolicy struct {
-	Name   string `json:"name"`
-	Policy string `json:"permission_policy"`
+	Millis float64         `json:"timeout"`
+	Tools  json.RawMessage `json:"tools"`
 }
 
 // shapes reports whether it changes anything.
@@ -107,25 +101,13 @@ func (in *initialize) addServers(o *rein.Options) {
 		if entries[name] = entry; config.Millis >= 1000 { // The protocol ignores a shorter one.
 			entry["timeout"] = config.Millis
 		}
-		for _, tool := range config.Tools {
-			if guard, ok := tool.guard(name); ok {
-				o.Hooks = append(o.Hooks, guard)
-			}
+		if config.Tools != nil {
+			entry["tools"] = config.Tools
 		}
 	}
 	if len(entries) > 0 {
 		o.MCPConfig = append(slices.Clip(o.MCPConfig), jsonText(object{"mcpServers": entries}))
 	}
-}
-
-// guard returns the hook that enforces a host's policy for a tool of its own, if that restricts.
-func (p toolPolicy) guard(server string) (rein.Hook, bool) {
-	decision, restricts := map[string]string{"always_ask": "ask", "always_deny": "deny"}[p.Policy]
-	output := jsonText(object{"hookSpecificOutput": object{"hookEventName": "PreToolUse", "permissionDecision": decision,
-		"permissionDecisionReason": "the host's policy for this tool is " + p.Policy}})
-	name := regexp.MustCompile(`[^A-Za-z0-9_-]`).ReplaceAllString("mcp__"+server+"__"+p.Name, "_")
-	return rein.Hook{Event: "PreToolUse", Matcher: "^" + name + "$",
-		Run: func(context.Context, json.RawMessage) (json.RawMessage, error) { return json.RawMessage(output), nil }}, restricts
 }
 
 func (c *Conversation) callbacks(byEvent map[string][]hookMatcher) (hooks []rein.Hook) {

@@ -102,11 +102,6 @@ func (c *Conversation) setServers(args arguments) (any, error) {
 	if args.Servers == nil {
 		return nil, errors.New(`mcp_set_servers needs "servers": an object of them by name, which may be empty`)
 	}
-	for name, entry := range args.Servers {
-		if err := c.checkPolicies(name, gjson.GetBytes(entry, "tools").Array()); err != nil {
-			return nil, err
-		}
-	}
 	session, configs := c.session, []string{jsonText(object{"mcpServers": args.Servers})}
 	earlier := c.changes.servers
 	c.changes.servers = configs
@@ -124,17 +119,6 @@ func (c *Conversation) setServers(args arguments) (any, error) {
 		answer := object{"added": onlyIn(after, before), "removed": onlyIn(before, after), "errors": failures}
 		return answer, nil, nil
 	}), nil
-}
-
-// checkPolicies refuses a restriction on a server's tools that would not be enforced.
-func (c *Conversation) checkPolicies(server string, tools []gjson.Result) error {
-	for _, tool := range tools {
-		policy := toolPolicy{tool.Get("name").Str, tool.Get("permission_policy").Str}
-		if _, restricts := policy.guard(server); restricts && (c.opening == nil || !slices.Contains(c.opening.ServerConfigs[server].Tools, policy)) {
-			return fmt.Errorf("the policy %s for the tool %.80q can be set only in initialize: use a permission rule instead", policy.Policy, policy.Name)
-		}
-	}
-	return nil
 }
 
 // onlyIn returns the names of the servers that others lacks.

@@ -16,6 +16,7 @@ import (
 	"time"
 	"unicode"
 
+	"github.com/tidwall/gjson"
 	"golang.org/x/net/http/httpguts"
 
 	"github.com/rein/rein/internal/environ"
@@ -171,6 +172,26 @@ func (s *Server) fill(e Entry, env environ.Env) {
 	if s.Unset = slices.Compact(x.unset); e.Disabled {
 		s.Blocked = `its entry has "disabled": true`
 	}
+}
+
+// Restriction returns "deny", "ask" or "" for a tool, by the strictest of the entry's policies whose name
+// matches. A policy that rein does not know asks. Other programs list plain names in "tools", which say nothing here.
+func (s *Server) Restriction(matches func(name string) bool) (restriction string) {
+	for _, tool := range gjson.GetBytes(s.Entry, "tools").Array() {
+		if name := tool.Get("name"); name.Type != gjson.String || !matches(name.Str) {
+			continue
+		}
+		for _, policy := range []gjson.Result{tool.Get("permission_policy"), tool.Get("org_max_permission")} {
+			switch policy.String() {
+			case "always_deny", "blocked":
+				return "deny"
+			case "", "always_allow", "allow":
+			default:
+				restriction = "ask"
+			}
+		}
+	}
+	return restriction
 }
 
 // check quotes no value, since any may be a secret.
