@@ -27,8 +27,10 @@ type live struct {
 
 	// The session's mu guards the rest. session is nil until it has opened.
 	session *rein.Session
-	state   string
-	inTurn  bool
+	// usual is how it opened, before any choice of a client's.
+	usual  choices
+	state  string
+	inTurn bool
 	// wasAttended is what the session was last told of its watchers.
 	wasAttended bool
 	// jobs is the message that lists them, or nil if none runs.
@@ -60,10 +62,10 @@ func (s *session) load() (*live, error) {
 	s.start(l, opened)
 	select {
 	case session := <-opened:
-		s.choose(session, earlier)
+		usual := s.choose(session, earlier)
 		s.mu.Lock()
 		defer s.mu.Unlock()
-		l.session, s.active = session, time.Now()
+		l.session, l.usual, s.active = session, usual, time.Now()
 		s.tellPresence()
 		s.changed()
 		return l, nil
@@ -107,24 +109,6 @@ func (s *session) options() rein.Options {
 		o.MaxBudgetUSD = max(o.MaxBudgetUSD-s.cost, math.SmallestNonzeroFloat64)
 	}
 	return o
-}
-
-// choose sets what had been chosen when the session was last loaded.
-func (s *session) choose(session *rein.Session, earlier choices) {
-	var err error
-	status := session.Status()
-	if earlier.mode != "" && earlier.mode != status.Mode {
-		err = session.SetMode(earlier.mode)
-	}
-	if earlier.model != "" && earlier.model != status.Model {
-		err = errors.Join(err, session.SetModel(s.server.life, earlier.model))
-	}
-	if earlier.model != "" && earlier.effort != status.Effort {
-		err = errors.Join(err, session.SetEffort(earlier.effort))
-	}
-	if err != nil {
-		s.notify(fmt.Sprintf("Not all that was chosen for this session holds any more: %v.", err))
-	}
 }
 
 // finish unloads a session whose conversation has ended.

@@ -16,8 +16,8 @@ import (
 // scheduledFolder has a [work] file, without prompts, for each session that the next server is to load.
 const scheduledFolder = "scheduled"
 
-func (s *Server) scheduledPath(id string) string {
-	return s.config.Home.Serve(scheduledFolder, id+".json")
+func (s *Server) recordPath(folder, id string) string {
+	return s.config.Home.Serve(folder, id+".json")
 }
 
 // worksAlone reports whether an open session has work ahead that no client will ask for. A
@@ -27,11 +27,11 @@ func (l *live) worksAlone() bool {
 	return status.Proactive || slices.ContainsFunc(status.Schedules, func(s rein.Schedule) bool { return s.Own })
 }
 
-// keepScheduled records whether a loaded session is to be loaded again after a restart.
-func (s *session) keepScheduled() {
+// keepForRestart records what has been chosen for a loaded session, and whether the next server is to load it.
+func (s *session) keepForRestart() {
 	s.saving.Lock()
 	defer s.saving.Unlock()
-	var record []byte
+	var record, chosen []byte
 	s.mu.Lock()
 	isOpen := s.live != nil && s.live.session != nil
 	if isOpen && s.live.worksAlone() {
@@ -41,9 +41,13 @@ func (s *session) keepScheduled() {
 		}
 		record = encode(w)
 	}
+	if isOpen {
+		chosen = s.choicesRecord()
+	}
 	s.mu.Unlock()
 	if isOpen {
-		s.saveScheduled(record)
+		s.saveRecord(scheduledFolder, &s.scheduled, record)
+		s.saveRecord(choicesFolder, &s.chosen, chosen)
 	}
 }
 
@@ -51,22 +55,22 @@ func (s *session) keepScheduled() {
 func (s *session) forgetScheduled() {
 	s.saving.Lock()
 	defer s.saving.Unlock()
-	s.saveScheduled(nil)
+	s.saveRecord(scheduledFolder, &s.scheduled, nil)
 }
 
-// saveScheduled is called with saving held. Nil removes the file.
-func (s *session) saveScheduled(record []byte) {
-	if string(record) == s.scheduled {
+// saveRecord is called with saving held. Nil removes the file.
+func (s *session) saveRecord(folder string, last *string, record []byte) {
+	if string(record) == *last {
 		return
 	}
 	var err error
-	if path := s.server.scheduledPath(s.id); record == nil {
+	if path := s.server.recordPath(folder, s.id); record == nil {
 		err = os.Remove(path)
 	} else if err = os.MkdirAll(filepath.Dir(path), 0o700); err == nil {
 		err = atomicfile.Write(path, record, 0o600)
 	}
-	if s.scheduled = string(record); err != nil && !errors.Is(err, fs.ErrNotExist) {
-		s.warn(fmt.Sprintf("whether to load it after a restart cannot be stored: %v.", err))
+	if *last = string(record); err != nil && !errors.Is(err, fs.ErrNotExist) {
+		s.warn(fmt.Sprintf("how it is to go on after a restart cannot be stored: %v.", err))
 	}
 }
 
@@ -78,9 +82,9 @@ func (s *Server) findScheduled() (found []*session) {
 		if !isUUID(id) {
 			continue
 		}
-		switch w, err := readWork(s.scheduledPath(id)); {
+		switch w, err := readWork(s.recordPath(scheduledFolder, id)); {
 		case err != nil:
-			s.config.Warn(fmt.Sprintf("%s is left aside: %v.", s.scheduledPath(id), err))
+			s.config.Warn(fmt.Sprintf("%s is left aside: %v.", s.recordPath(scheduledFolder, id), err))
 		case !slices.Contains(s.config.Folders, w.Folder):
 			s.config.Warn(fmt.Sprintf("Session %s has scheduled work, which waits for a server with --folder %s.", id, w.Folder))
 		default:

@@ -34,8 +34,8 @@ type session struct {
 	// and saving while its work is written, of which saved is a digest.
 	use, reading, saving sync.Mutex
 	saved                string
-	// scheduled is like saved, for the file that has the next server load it.
-	scheduled string
+	// scheduled and chosen are like saved, for the file that has the next server load it and for that of its choices.
+	scheduled, chosen string
 
 	mu sync.Mutex
 	// live is nil unless it is loaded.
@@ -55,12 +55,6 @@ type session struct {
 	watchers                map[*client]bool
 	// active is when something last happened, or a person last looked.
 	active time.Time
-}
-
-type choices struct {
-	model, effort, mode string
-	// context and window are in tokens.
-	context, window int
 }
 
 // A summary describes a session to clients.
@@ -110,7 +104,7 @@ func (s *session) summary() summary {
 // noteStatus is called with mu held, if the session is open. It returns what that has spent.
 func (s *session) noteStatus() (usd float64) {
 	status := s.live.session.Status()
-	s.choices, s.stored.Name = choices{status.Model, status.Effort, status.Mode, status.ContextTokens, status.Window}, cmp.Or(status.Name, s.stored.Name)
+	s.choices, s.stored.Name = choicesOf(status), cmp.Or(status.Name, s.stored.Name)
 	return status.CostUSD
 }
 

@@ -253,6 +253,32 @@ func TestAnIdleSessionIsUnloadedAndComesBackAsItWas(t *testing.T) {
 	s.awaitSession(v.session, "loaded", false)
 }
 
+func TestChoicesOutlastARestartUnlessTheyApproveCalls(t *testing.T) {
+	s := newSite(t, say("Done."))
+	s.setup.Options.PermissionMode = "acceptEdits"
+	v := s.start().viewNew()
+	restart := func() gjson.Result {
+		s.stop()
+		v, _ = s.start().view(v.session)
+		return v.request(`{"subtype":"get_status"}`)
+	}
+	v.request(`{"subtype":"set_permission_mode","mode":"plan"}`)
+	v.turn("One")
+	v.request(`{"subtype":"set_model","model":"claude-haiku-4-5"}`)
+	is(t, restart(), "response.mode", "plan", "response.model", "claude-haiku-4-5")
+	path := s.recordPath(choicesFolder, v.session)
+	if stored, _ := os.ReadFile(path); string(stored) != `{"version":1,"mode":"plan","model":"claude-haiku-4-5"}` {
+		t.Errorf("the format has changed: %s", stored)
+	}
+
+	v.request(`{"subtype":"set_permission_mode","mode":"acceptEdits"}`)
+	v.request(`{"subtype":"set_model","model":"claude-sonnet-4-5"}`)
+	s.setup.Options.PermissionMode = ""
+	is(t, restart(), "response.mode", "default", "response.model", "claude-sonnet-4-5")
+	check(t, os.WriteFile(path, []byte(`{"version":1,"mode":"acceptEdits"}`), 0o600))
+	is(t, restart(), "response.mode", "default")
+}
+
 func TestWorkIsHeldAcrossARestart(t *testing.T) {
 	for choice, want := range map[string]string{"proceed": "One|Resumed.|Two|Resumed.", "prompt": "One|Two|Resumed.|Three|Resumed.", "drop": "One"} {
 		t.Run(choice, func(t *testing.T) {

@@ -185,7 +185,7 @@ func (s *Server) tend() {
 		known.journal.trim(s.journalBytes())
 		isFollowed := len(known.watchers) > 0 || known.isElsewhere
 		known.mu.Unlock()
-		known.keepScheduled()
+		known.keepForRestart()
 		if since, isIdle := known.idleSince(); isIdle && time.Since(since) > s.config.Idle {
 			s.spawn(func() { known.unloadIfIdle() })
 		} else if isFollowed {

@@ -46,7 +46,7 @@ func (s *session) saveWork() (err error) {
 	s.saving.Lock()
 	defer s.saving.Unlock()
 	w, digest := s.currentWork()
-	path := s.server.config.Home.Serve(workFolder, s.id+".json")
+	path := s.server.recordPath(workFolder, s.id)
 	switch {
 	case s.server.life.Err() != nil:
 		return errStopping
@@ -88,7 +88,7 @@ func (s *session) currentWork() (w work, digest string) {
 
 // keepWork is saveWork where nobody waits for the outcome.
 func (s *session) keepWork() {
-	s.keepScheduled()
+	s.keepForRestart()
 	if err := s.saveWork(); err != nil && !errors.Is(err, errStopping) {
 		s.warn(fmt.Sprintf("what it has yet to do cannot be stored: %v.", err))
 	}
