@@ -2,6 +2,7 @@ package sandbox
 
 import (
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/bmatcuk/doublestar/v4"
@@ -44,7 +45,10 @@ type Rules struct {
 // Unreadable returns a test of whether commands are kept from reading a file, as the disk is now.
 func (r Rules) Unreadable() func(path string) bool {
 	l := newLayout(Rules{AllFiles: r.AllFiles, AllowRead: r.AllowRead, DenyRead: r.DenyRead, Secrets: r.Secrets}, "", scratch{}, nil)
-	return func(path string) bool { return l.accessAt(path) == hidden }
+	return func(path string) bool {
+		// A search that was cut short may have missed it.
+		return l.accessAt(path) == hidden || l.gaps != nil && slices.ContainsFunc(slices.Concat(r.DenyRead, r.Secrets), func(p Pattern) bool { return p.covers(path) })
+	}
 }
 
 // A Pattern names files, and all that lies below them.
@@ -83,6 +87,16 @@ func (p Pattern) fits(path, rel string) bool {
 		return p.Matches(path)
 	}
 	return doublestar.MatchUnvalidated(p.Glob, filepath.ToSlash(rel))
+}
+
+// covers reports whether a glob fits a path, or a folder that holds it.
+func (p Pattern) covers(path string) bool {
+	for ; !p.isPath() && path != p.Base; path = filepath.Dir(path) {
+		if rel, isBelow := fspath.Below(p.Base, path); !isBelow || p.fits(path, rel) {
+			return isBelow
+		}
+	}
+	return false
 }
 
 // topLevel returns the one path that a pattern such as **/name is surely meant for, or "".
