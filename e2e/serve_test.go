@@ -201,12 +201,28 @@ func TestServeKeepsItsQueueThroughACrash(t *testing.T) {
 	}
 }
 
+func TestARemovedSessionsQueueDoesNotComeBack(t *testing.T) {
+	w := newWorld(t)
+	s := w.served(script{{scripted.Say("Done.")}, {write("a.txt", "one")}})
+	client, _ := s.watching("", "First", "Second")
+	s.must(client.until(t.Context(), "message.type", "control_request"))
+	_ = s.cmd.Process.Signal(os.Interrupt)
+	s.wait()
+	w.exec(nil, "sessions", "rm", client.session).ok()
+	if left := w.sh("find ~ -name '" + client.session + "*.json'"); left != "" {
+		t.Errorf("it has left %s", left)
+	}
+}
+
 func TestServePairsAndRevokesFromTheCommandLine(t *testing.T) {
 	w := newWorld(t)
 	contains(t, w.exec(nil, "serve", "pair").ok().stdout.String(), "No server is running")
 	w.exec(nil, "serve", "--host", "0.0.0.0").fails("needs TLS", "--proxy-url")
 	w.exec(nil, "serve", "--folder", "missing").fails("missing")
 	w.exec(nil, "serve", "--max-running", "0").fails("at least 1")
+	for flag, fault := range map[string]string{"--model=no/such": "provider", "--agent=nobody": "no agent named", "--agents=[]": "--agents", "--allowedTools=Bash(": "--allowedTools"} {
+		w.exec(nil, "serve", "--port", "0", flag).fails(fault)
+	}
 	w.write("rules.json", `{"permissions": {"defaultMode": "plan"}}`)
 	s := w.served(nil, "--folder", w.outside, "--settings", "rules.json")
 	w.exec(nil, "serve", "--port", "0").fails("running already", s.url)

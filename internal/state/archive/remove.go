@@ -32,6 +32,12 @@ func Remove(ctx context.Context, dir home.Dir, s transcript.Summary, planFile st
 
 	paths := []string{dir.Tasks(s.ID), dir.Schedule(s.ID), filepath.Join(string(dir), "file-history", s.ID), filepath.Join(dir.Plans(), s.ID+".md"), planFile, foreignPlan(ctx, dir, s)}
 	paths = append(paths, transcript.SuccessorFiles(dir, s.ID)...)
+	kinds, _ := os.ReadDir(dir.Serve()) // What a server keeps of it, such as queued prompts, would bring it back.
+	for _, kind := range kinds {
+		if kind.IsDir() {
+			paths = append(paths, dir.Serve(kind.Name(), s.ID+".json"))
+		}
+	}
 	if !strings.EqualFold(s.ID, "memory") { // That folder is the project's, whatever lies beside it.
 		paths = append(paths, sideFolder(s))
 	}

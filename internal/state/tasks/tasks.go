@@ -117,8 +117,10 @@ func (l *List) Remove(id string) {
 func (l *List) Order(firstID, thenID string) error {
 	first, then := l.Get(firstID), l.Get(thenID)
 	switch {
-	case first == nil || then == nil:
-		return fmt.Errorf("task #%.20s or #%.20s does not exist", firstID, thenID)
+	case first == nil:
+		return fmt.Errorf("task #%.20s does not exist", firstID)
+	case then == nil:
+		return fmt.Errorf("task #%.20s does not exist", thenID)
 	case l.leadsTo(then, first, map[*Task]bool{}):
 		return fmt.Errorf("tasks #%s and #%s would wait for each other", firstID, thenID)
 	case !slices.Contains(first.Blocks, thenID):

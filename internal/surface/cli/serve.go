@@ -116,6 +116,8 @@ func loadFolders(config *web.Config, flags setup.Flags) (loaded *setup.Setup, er
 	for _, flags.Dir = range given {
 		if loaded, err = setup.Load(flags); err != nil {
 			return nil, err
+		} else if err := loaded.Preflight(config.Options.Model, config.Options.Agents, config.Options.Agent); err != nil {
+			return nil, err
 		}
 		if !slices.Contains(config.Folders, loaded.Root) {
 			config.Folders = append(config.Folders, loaded.Root)
