@@ -61,7 +61,7 @@ func (s *Session) openTranscript(ctx context.Context, env prompt.Environment) er
 		session.Prefix = prefix
 		defer s.agent.Shaper.PrefixChanged("the system prompt, the tools or the history differ from the stored session's")
 	}
-	if model := s.agent.Models[0]; model.WindowAdvice != "" {
+	if model := s.agent.Models[0]; model.WindowAdvice != "" && model.Window > 0 {
 		delete(conversation.Windows, model.Name) // The server has just said what its window is now.
 	}
 	s.agent.Shaper.Windows = conversation.Windows

@@ -119,3 +119,19 @@ func TestProviderThatFindsNoModelNamesTheLikelyMistake(t *testing.T) {
 	w.env["ANTHROPIC_BASE_URL"] = server.URL + "/v1"
 	w.run(nil).fails("rein adds /v1")
 }
+
+func TestOllamaIsSeenToCutAPromptThoughItHidesItsWindow(t *testing.T) {
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if r.URL.Path != "/v1/chat/completions" {
+			http.NotFound(w, r)
+			return
+		}
+		w.Header().Set("Content-Type", "application/json")
+		fmt.Fprint(w, `{"choices":[{"message":{"content":"Hm."},"finish_reason":"stop"}],"usage":{"prompt_tokens":4096,"completion_tokens":1}}`)
+	}))
+	defer server.Close()
+	w := newWorld(t)
+	w.env["OLLAMA_HOST"] = server.URL
+	r := w.exec(nil, "-p", strings.Repeat("word ", 12_000), "--model", "ollama/m").ok()
+	contains(t, r.stderr.String(), "read 4096 tokens", "OLLAMA_CONTEXT_LENGTH")
+}

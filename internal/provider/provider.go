@@ -37,8 +37,8 @@ type Model struct {
 	NotFoundAdvice string
 	// Accepts says which blocks the model can be sent.
 	Accepts message.Target
-	// WindowAdvice is set if the server itself reported the window. It tells the
-	// user how to enlarge it.
+	// WindowAdvice is set if the server itself reported the window, or is Ollama,
+	// whose window is small even if unknown. It tells the user how to enlarge it.
 	WindowAdvice string
 	// CacheLife is how long an unused prefix stays cached, or zero if that is not known.
 	CacheLife time.Duration

@@ -104,6 +104,9 @@ func (m *Models) speakOpenAI(ctx context.Context, l *link) {
 	} else {
 		l.CacheLife = 30 * time.Minute
 	}
+	if l.WindowAdvice == "" && l.vendor.name == "ollama" { // Behind a proxy it may not tell its window, but cuts prompts all the same.
+		l.WindowAdvice = openai.OllamaAdvice
+	}
 	if l.WindowAdvice == openai.OllamaAdvice {
 		config.Sampling = openai.OllamaSampling(ctx, l.Endpoint, l.id)
 	}

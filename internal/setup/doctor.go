@@ -166,7 +166,7 @@ func checkAnswer(ctx context.Context, model *provider.Model) Check {
 	}
 	text := fmt.Sprintf("%s answered in %s (key: %s)", model.Name, time.Since(began).Round(time.Millisecond), model.KeySource)
 	const roomToWork = 16000
-	if model.WindowAdvice != "" && model.Window < roomToWork {
+	if model.WindowAdvice != "" && 0 < model.Window && model.Window < roomToWork {
 		return Check{"model", Note, fmt.Sprintf("%s, but its window is only %d tokens. %s", text, model.Window, model.WindowAdvice)}
 	}
 	return Check{"model", Good, text}

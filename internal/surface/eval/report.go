@@ -15,6 +15,7 @@ import (
 	"time"
 
 	"github.com/rein/rein"
+	"github.com/rein/rein/internal/phrase"
 	"github.com/rein/rein/internal/plain"
 	"github.com/rein/rein/internal/version"
 )
@@ -81,7 +82,7 @@ func (t *Trial) count(e rein.Event) {
 }
 
 func (t *Trial) String() string {
-	return strings.TrimSuffix(fmt.Sprintf("%s after %d calls and %.0f s; %s", t.Outcome, t.Calls, t.Seconds, plain.Line(t.Error, 200)), "; ")
+	return strings.TrimSuffix(fmt.Sprintf("%s after %s and %.0f s; %s", t.Outcome, phrase.Count(t.Calls, "call"), t.Seconds, plain.Line(t.Error, 200)), "; ")
 }
 
 func (r *Report) sum(took time.Duration) {
