@@ -27,7 +27,7 @@ const defaultWaitDelay = 500 * time.Millisecond
 
 // A Tree is a process, its root, and all that descends from it. It is safe for
 // concurrent use. Once the root has ended it holds no goroutine and, but for its
-// job on Windows, no descriptor.
+// job on Windows and the tether of what it left running, no descriptor.
 type Tree struct {
 	pid  int
 	id   string
@@ -44,6 +44,8 @@ type Tree struct {
 	ended int64
 	// known holds the members that the last search found.
 	known []identity
+	// lifeline is nil unless the tree is tethered.
+	lifeline *lifeline
 }
 
 // A Process is a living member of a tree.

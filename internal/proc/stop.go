@@ -24,6 +24,11 @@ func StopAll(grace time.Duration, trees ...*Tree) {
 	for _, t := range trees {
 		t.job.end()
 	}
+	defer func() {
+		for _, t := range trees {
+			t.untether()
+		}
+	}()
 	// The search comes first, while parents are alive to vouch for their children.
 	members := search(trees)
 	if gone(trees, members) {
