@@ -92,7 +92,7 @@ const maxHookTurns = 50
 // Investigate runs the agent of a hook, and returns its last words. It only reads,
 // asks the user nothing and fires no hook, and the session's events do not tell of it.
 func (c *Caller) Investigate(ctx context.Context, inquiry hook.Inquiry) (string, error) {
-	definition := &subagent.Definition{Name: "hook", Prompt: inquiry.System, Tools: []string{"Read", "Glob", "Grep", "Bash"},
+	definition := &subagent.Definition{Name: "hook", Prompt: inquiry.System, Tools: []string{"Read", "Glob", "Grep", "Bash", "PowerShell"},
 		ReadOnly: true, NoInstructions: true, MaxTurns: maxHookTurns}
 	task := subagent.Task{Description: inquiry.Title, Prompt: inquiry.Prompt, Mode: string(permission.DontAsk)}
 	m := c.memberFor(definition, task)

@@ -17,6 +17,7 @@ import (
 	"github.com/rein/rein"
 	"github.com/rein/rein/internal/environ"
 	"github.com/rein/rein/internal/fspath"
+	"github.com/rein/rein/internal/safety/effect"
 	"github.com/rein/rein/internal/provider/llama"
 	"github.com/rein/rein/internal/session/extra"
 	"github.com/rein/rein/internal/state/archive"
@@ -67,11 +68,11 @@ func newRunner(config Config) (_ *runner, err error) {
 		r.env = r.env.With("XDG_CACHE_HOME="+cache, "GOCACHE="+filepath.Join(cache, "go-build"))
 		o.AddDirs = append(slices.Clip(o.AddDirs), cache)
 	} else {
-		o.AllowedTools = append(slices.Clip(o.AllowedTools), "Bash")
+		o.AllowedTools = append(slices.Clip(o.AllowedTools), "Bash", "PowerShell")
 	}
 	// Within the sandbox, or with the user's word that there is none, only a deny stops a call.
 	o.Approve = func(_ context.Context, q rein.Question) rein.Answer {
-		return rein.Answer{Allow: q.Tool == "Bash" && config.Unconfined, Reason: "nobody is here to approve it"}
+		return rein.Answer{Allow: effect.IsShellTool(q.Tool) && config.Unconfined, Reason: "nobody is here to approve it"}
 	}
 	o.Env = r.env
 	for _, path := range []string{config.Source, config.Out} {
