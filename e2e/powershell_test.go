@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"fmt"
 	"os"
 	"os/exec"
 	"slices"
@@ -83,6 +84,47 @@ func TestPowerShellIsBehindTheGate(t *testing.T) {
 	r.failed(removes, "Bash(rm *)")
 	r.failed(asks, "PowerShell(Get-Process *)")
 	r.failed(hooked, "no clocks")
+}
+
+func TestAPluginsFolderStaysTextInBothShells(t *testing.T) {
+	w := newPowerShellWorld(t)
+	const plain, odd = "my kit’s it's (x86)", `a $1 $(ni ran); "b" ` + "`c #d"
+	var calls []scripted.Part
+	var flags []string
+	for name, dir := range map[string]string{"plain": plain, "odd": odd} {
+		w.write(dir+"/.claude-plugin/plugin.json", `{"name": "`+name+`"}`)
+		if err := os.Chmod(w.write(dir+"/x", "#!/bin/sh\nprintf '<%s>' \"$@\"\n"), 0o755); err != nil {
+			t.Fatal(err)
+		}
+		for _, shell := range []string{"Bash", "PowerShell"} {
+			w.write(dir+"/skills/"+strings.ToLower(shell)+"/SKILL.md", strings.NewReplacer("SHELL", shell, "ROOT", "${CLAUDE_PLUGIN_ROOT}").Replace(
+				"---\nshell: SHELL\nallowed-tools: SHELL(ROOT/x:*)\n---\n!`ROOT/x SHELL ROOT \"ROOT/q\" 'ROOT/s'`"))
+			calls = append(calls, scripted.Call("Skill", "skill", name+":"+strings.ToLower(shell), "args", "first second"))
+		}
+		flags = append(flags, "--plugin-dir", w.path(dir))
+	}
+	requests := w.run(steps(calls...), append(flags, "--allowedTools", "Skill")...).ok().model.Requests()
+	for _, shell := range []string{"Bash", "PowerShell"} {
+		// Single quotes may hold code for another shell, so no folder that could run there is put in them.
+		for dir, inSingleQuotes := range map[string]string{plain: w.path(plain), odd: "${CLAUDE_PLUGIN_ROOT}"} {
+			if want := fmt.Sprintf("<%s><%s><%[2]s/q><%s/s>", shell, w.path(dir), inSingleQuotes); !requests[len(requests)-1].Has(want) {
+				t.Errorf("no skill printed %s in %s", want, heard(t, requests))
+			}
+		}
+	}
+}
+
+func TestAHooksAgentAndAnEvalHavePowerShell(t *testing.T) {
+	w := newPowerShellWorld(t)
+	w.write("a.txtar", "-- prompt.md --\nGo\n-- check.sh --\ntest -e made\n")
+	contains(t, w.exec(steps(powerShell("sh -c 'touch made'")), "eval", "a.txtar", "--no-sandbox", "--out", "out").ok().stdout.String(), "pass@1 100.0%")
+
+	w.settings(`{"hooks": {"UserPromptSubmit": [{"hooks": [{"type": "agent", "prompt": "Judge it."}]}]}}`)
+	reads, writes := powerShell("Get-Content a.txtar"), powerShell("Remove-Item a.txtar")
+	judged := w.run(script{{reads, writes}, {scripted.Say(`{"ok": true}`)}, {scripted.Say("Done.")}}).ok().model.Requests()[1]
+	if !judged.Has("test -e made") || !judged.Has("you may only read") {
+		t.Errorf("the hook's agent got %s", judged.Raw)
+	}
 }
 
 func TestPowerShellJobsAndTimeouts(t *testing.T) {

@@ -50,23 +50,24 @@ func (p *Plugin) Contains(path string) bool {
 }
 
 // Expand replaces the plugin's variables in text that goes to a program. A nil plugin has none.
-func (p *Plugin) Expand(text string) string { return p.expand(text, nil) }
+func (p *Plugin) Expand(text string) string { return p.expand(text, true, false) }
 
 // ExpandForModel is [Plugin.Expand] without the secrets.
-func (p *Plugin) ExpandForModel(text string) string {
-	if p == nil {
-		return text
-	}
-	return p.expand(text, p.Secrets)
-}
+func (p *Plugin) ExpandForModel(text string) string { return p.expand(text, true, true) }
 
-func (p *Plugin) expand(text string, hidden []string) string {
+// ExpandOptions is [Plugin.ExpandForModel] without the folders, which in a command need quotes.
+func (p *Plugin) ExpandOptions(text string) string { return p.expand(text, false, true) }
+
+func (p *Plugin) expand(text string, withFolders, hideSecrets bool) string {
 	if p == nil || !strings.Contains(text, "${") {
 		return text
 	}
-	pairs := []string{"${CLAUDE_PLUGIN_ROOT}", p.Root, "${CLAUDE_PLUGIN_DATA}", p.Data, "${CLAUDE_PROJECT_DIR}", p.Project}
+	var pairs []string
+	if withFolders {
+		pairs = []string{"${CLAUDE_PLUGIN_ROOT}", p.Root, "${CLAUDE_PLUGIN_DATA}", p.Data, "${CLAUDE_PROJECT_DIR}", p.Project}
+	}
 	for key, value := range p.Options {
-		if slices.Contains(hidden, key) {
+		if hideSecrets && slices.Contains(p.Secrets, key) {
 			value = "[secret]"
 		}
 		pairs = append(pairs, "${user_config."+key+"}", value)

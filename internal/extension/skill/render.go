@@ -8,6 +8,7 @@ import (
 
 	"github.com/rein/rein/internal/extension"
 	"github.com/rein/rein/internal/message"
+	"github.com/rein/rein/internal/safety/powershell"
 )
 
 const (
@@ -72,19 +73,24 @@ func (o *Opened) Render(values Values, run func(command string) (string, error))
 		return "", "", fmt.Errorf("%s wants %.40q for its inline commands, and rein runs only bash and powershell", o.Path, shell)
 	}
 	arguments, variables := newArguments(values.Arguments, o.fields.Words("arguments")), o.variables(values)
+	escaped := map[string]string{}
 	for name, value := range variables {
-		variables[name] = arguments.escape(value)
+		escaped[name] = arguments.escape(value)
 	}
 	var all, said strings.Builder
 	if !o.IsCommand && o.Dir() != "" {
 		fmt.Fprintf(&all, "Base directory for this skill: %s\n\n", o.Dir())
 	}
 	for _, p := range o.parts {
-		fill := fillText
-		if p.isCommand && !o.UsesPowerShell() {
-			fill = extension.FillShell
+		switch {
+		case !p.isCommand:
+			p.text = fillText(p.text, escaped)
+		case o.UsesPowerShell():
+			p.text = powershell.Fill(p.text, variables, arguments.escape)
+		default:
+			p.text = extension.FillShell(p.text, escaped)
 		}
-		piece, ok := arguments.substitute(o.Plugin.ExpandForModel(fill(p.text, variables)), maxRenderedBytes-all.Len())
+		piece, ok := arguments.substitute(o.Plugin.ExpandOptions(p.text), maxRenderedBytes-all.Len())
 		if !ok {
 			return "", "", errors.New("with its arguments and output the text is over 2 MiB: put long input in a file, and name that")
 		}

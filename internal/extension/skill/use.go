@@ -11,6 +11,7 @@ import (
 	"github.com/rein/rein/internal/extension"
 	"github.com/rein/rein/internal/frontmatter"
 	"github.com/rein/rein/internal/safety/permission"
+	"github.com/rein/rein/internal/safety/powershell"
 )
 
 // An Opened skill is the whole of its file at one moment, so that what the gate
@@ -119,10 +120,7 @@ func fillPattern(tool, pattern string, variables map[string]string) string {
 		return extension.FillShell(pattern, variables)
 	}
 	if tool == "PowerShell" {
-		for name, value := range variables {
-			pattern = strings.ReplaceAll(pattern, "${"+name+"}", strings.ReplaceAll(value, "*", "`*"))
-		}
-		return pattern
+		return powershell.Fill(pattern, variables, strings.NewReplacer("`*", "`*", "*", "`*").Replace) // Each star gets one backtick.
 	}
 	for name, value := range variables {
 		variables[name] = permission.EscapeGlob(filepath.ToSlash(value))
