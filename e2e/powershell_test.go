@@ -108,7 +108,7 @@ func TestAPluginsFolderStaysTextInBothShells(t *testing.T) {
 		// Single quotes may hold code for another shell, so no folder that could run there is put in them.
 		for dir, inSingleQuotes := range map[string]string{plain: w.path(plain), odd: "${CLAUDE_PLUGIN_ROOT}"} {
 			if want := fmt.Sprintf("<%s><%s><%[2]s/q><%s/s>", shell, w.path(dir), inSingleQuotes); !requests[len(requests)-1].Has(want) {
-				t.Errorf("no skill printed %s in %s", want, heard(t, requests))
+				t.Errorf("no skill printed %s in %s", want, requests[len(requests)-1].Raw)
 			}
 		}
 	}
