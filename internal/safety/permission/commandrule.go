@@ -6,6 +6,7 @@ import (
 	"path"
 	"slices"
 	"strings"
+	"unicode"
 
 	"github.com/rein/rein/internal/safety/powershell"
 )
@@ -72,10 +73,34 @@ func (c *commandRules) add(r *commandRule) {
 	}
 }
 
-// spellings returns the patterns that a specifier stands for: as written, and without any quotes.
+// spellings returns the patterns that a specifier stands for: as written, without
+// any quotes, and without the outer ones.
 func spellings(specifier string) []string {
 	specifier = withoutColonStar(specifier)
-	return withBare(specifier, strings.Join(strings.Fields(strings.NewReplacer(`"`, "", "'", "").Replace(specifier)), " "))
+	unquoted := strings.Join(strings.Fields(strings.NewReplacer(`"`, "", "'", "").Replace(specifier)), " ")
+	return withBare(specifier, unquoted, cmp.Or(withoutOuterQuotes(specifier), unquoted))
+}
+
+// withoutOuterQuotes knows no shell's escapes, since a rule of one restricts the other too.
+func withoutOuterQuotes(specifier string) string {
+	var text []rune
+	var quote rune
+	apart := false
+	for _, c := range specifier {
+		switch {
+		case quote == 0 && (c == '"' || c == '\''):
+			quote = c
+		case quote != 0 && c == quote:
+			quote = 0
+		case quote == 0 && unicode.IsSpace(c):
+			apart = len(text) > 0
+		case apart:
+			text, apart = append(text, ' ', c), false
+		default:
+			text = append(text, c)
+		}
+	}
+	return string(text)
 }
 
 // withoutColonStar reads "make:*" as "make *".

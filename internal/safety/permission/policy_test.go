@@ -242,7 +242,10 @@ func TestAnAllowRuleAgreesOnWhereEachWordEnds(t *testing.T) {
 		deny  $ git 'push origin'
 		deny  $ ls; ./x it\'s'  'a
 		deny  $ '/my tools/x'
-		deny  > ls; . 'c:/my tools/y.exe' a`)
+		deny  > ls; . 'c:/my tools/y.exe' a
+		# bypassPermissions; deny Bash(./x "it's" a\.b)
+		deny  $ ./x it\'s a.b
+		deny  > ./x "it's" a\.b`)
 }
 
 func TestAnOfferedRuleKeepsWordsApart(t *testing.T) {
