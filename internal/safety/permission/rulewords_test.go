@@ -21,11 +21,11 @@ func spelled(r *rand.Rand, tool string, words []string) string {
 			strings.NewReplacer(" ", "` ", "'", "`'", `"`, "`\"", ";", "`;").Replace,
 		}
 	}
-	line := "./x"
+	line := []string{"./x"}
 	for _, word := range words {
-		line += " " + ways[r.IntN(len(ways))](word)
+		line = append(line, ways[r.IntN(len(ways))](word))
 	}
-	return line + " end"
+	return strings.Join(line, " ") + " end"
 }
 
 func TestARuleMeansItsWordsHoweverEitherIsQuoted(t *testing.T) {
@@ -42,10 +42,11 @@ func TestARuleMeansItsWordsHoweverEitherIsQuoted(t *testing.T) {
 		return words
 	}
 	for range 500 {
-		text := "a"
+		pieces := []string{"a"}
 		for range 6 {
-			text += []string{" a", " b", "'", `"`, `\`, ";"}[r.IntN(6)]
+			pieces = append(pieces, []string{" a", " b", "'", `"`, `\`, ";"}[r.IntN(6)])
 		}
+		text := strings.Join(pieces, "")
 		tool, ruled, run := []string{"Bash", powerShellTool}[r.IntN(2)], split(text), split(text)
 		rule, call := tool+"("+spelled(r, tool, ruled)+")", m.call(t, tool+"(ls;"+spelled(r, tool, run)+")")
 		for _, behavior := range []Behavior{Allow, Deny} {
