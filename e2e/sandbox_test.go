@@ -230,6 +230,31 @@ func TestSandboxFollowsAnAgentIntoItsWorktree(t *testing.T) {
 	r.failed(sneak, "Read-only")
 }
 
+func TestSandboxesStartWhileOtherAgentsTreesAreRemoved(t *testing.T) {
+	w := sandboxWorld(t)
+	w.commit()
+	w.sh("ln .git/config ../outside/config")
+	var agents reply
+	for i := range 5 {
+		agents = append(agents, delegation(fmt.Sprint("PART", i), "isolation", "worktree"))
+	}
+	r := w.prepare(script{agents, {scripted.Say("Done.")}}, "-p", "Go", "--sandbox", "--output-format", "stream-json")
+	for i := range agents {
+		var commands []scripted.Part
+		for range 1 + 2*i {
+			commands = append(commands, bash("touch $TMPDIR/x"))
+		}
+		r.model.Branch(fmt.Sprint("PART", i), steps(commands...)...)
+	}
+	if r.start().wait(); r.code != 0 || strings.Contains(r.stdout.String(), `"is_error":true`) || strings.Contains(r.stdout.String()+r.stderr.String(), "not readable") {
+		t.Errorf("exit %d: %s%s", r.code, &r.stderr, &r.stdout)
+	}
+	// A new file in its place would not be guarded in the sandboxes that were running.
+	if got := w.sh("git branch; [ .git/config -ef ../outside/config ] || echo the configuration was replaced"); got != "* main\n" {
+		t.Error(got)
+	}
+}
+
 func TestSandboxHoldsATeammatesProcess(t *testing.T) {
 	w := sandboxWorld(t)
 	w.settings(`{"teammateMode": "process"}`)

@@ -21,6 +21,9 @@ type Repo struct {
 	Dir, CommonDir string
 }
 
+// WorktreesLock returns the file that a rein locks to add or remove one of the repository's worktrees.
+func (r Repo) WorktreesLock() string { return filepath.Join(r.CommonDir, "rein-worktrees.flock") }
+
 // Find returns the repository that git would use in a folder.
 func Find(folder string) (Repo, bool) {
 	for {

@@ -168,6 +168,7 @@ func (r *Run) confine(cmd *exec.Cmd) error {
 // converse gives the helper its orders, and hears its answers until it hangs up.
 func (r *Run) converse(control *net.UnixConn, o orders) {
 	_ = json.NewEncoder(control).Encode(o) // If this fails, the helper never says that it is ready.
+	defer r.built()
 	ready := false
 	for answer, rights := make([]byte, 1), make([]byte, unix.CmsgSpace(4)); ; {
 		n, rightsLen, _, _, err := control.ReadMsgUnix(answer, rights)
@@ -177,6 +178,7 @@ func (r *Run) converse(control *net.UnixConn, o orders) {
 		switch answer[0] {
 		case answerReady:
 			ready = true
+			r.built()
 			if listener, err := receivedListener(rights[:rightsLen]); err == nil {
 				go r.proxy.Serve(listener)
 			}

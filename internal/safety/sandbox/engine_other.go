@@ -28,6 +28,7 @@ func findEngine(_ Config, rules Rules) *engine {
 }
 
 func (r *Run) confine(cmd *exec.Cmd) error {
+	defer r.built()
 	// A missing parent is made here. A command that made it could bring the guarded file along.
 	if _, _, err := r.hold(slices.DeleteFunc(slices.Clone(r.layout.zones), func(z zone) bool { return !z.pinned })); err != nil {
 		return err

@@ -1,9 +1,15 @@
 package sandbox
 
 import (
+	"context"
 	"os"
 	"path/filepath"
 	"slices"
+	"sync"
+	"syscall"
+	"time"
+
+	"github.com/gofrs/flock"
 
 	"github.com/rein/rein/internal/fspath"
 	"github.com/rein/rein/internal/git"
@@ -112,6 +118,24 @@ func repositories(folders []string) (repos []git.Repo) {
 		}
 	}
 	return repos
+}
+
+// holdWorktrees keeps every rein from adding or removing a worktree of the folders' repositories, until release is
+// called. A layout names the files of each, and a sandbox cannot be built if one goes meanwhile.
+func holdWorktrees(folders []string) (release func()) {
+	ctx, cancel := context.WithTimeout(context.Background(), ledgerWait)
+	defer cancel()
+	var locks []*flock.Flock
+	for _, repo := range repositories(folders) {
+		lock := flock.New(repo.WorktreesLock(), flock.SetFlag(os.O_RDONLY|syscall.O_NONBLOCK))
+		_, _ = lock.TryRLockContext(ctx, 5*time.Millisecond) // Most have none. Without it, the command at worst fails to start.
+		locks = append(locks, lock)
+	}
+	return sync.OnceFunc(func() {
+		for _, lock := range locks {
+			lock.Close()
+		}
+	})
 }
 
 func isPlain(repo git.Repo) bool {

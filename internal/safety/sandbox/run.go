@@ -36,6 +36,8 @@ type Run struct {
 	closeOnce sync.Once
 	// started, unless nil, runs once the command has started or failed to.
 	started func()
+	// built is called once the back end has no more need of the layout's paths.
+	built func()
 
 	// asking is held while the user is asked about a host, and guards answers.
 	asking  sync.Mutex
@@ -49,11 +51,18 @@ type Run struct {
 // Wrap changes cmd, which must be ready to start, so that it runs in the
 // sandbox under the rules now in force. If it fails, cmd must not run. Otherwise
 // call [Run.Started] after the attempt to start it, and [Run.Close] at its end.
-func (s *Sandbox) Wrap(cmd *exec.Cmd, plan Plan) (*Run, error) {
+func (s *Sandbox) Wrap(cmd *exec.Cmd, plan Plan) (_ *Run, err error) {
 	r := &Run{sandbox: s, rules: s.cfg.Rules(), answers: map[string]bool{}}
 	if !r.rules.Enabled {
 		return nil, errors.New("the sandbox has just been turned off. Send it again, and it will be judged in that light")
 	}
+	r.built = holdWorktrees(r.rules.Folders)
+	r.onClose(r.built)
+	defer func() {
+		if err != nil {
+			r.built()
+		}
+	}()
 	r.engine, r.layout = s.survey(r.rules)
 	report := r.engine.report(r.layout, r.rules)
 	s.note(report)

@@ -180,16 +180,22 @@ func (s *scan) reasonToOmit(d dir, at *place, now, old entry) omission {
 // stamp says that names may have come or gone.
 func (s *scan) descend(parent dir, at *place, now, old entry) entry {
 	now.node, now.omitted = nil, unreadable
+	failed := func(err error) entry {
+		if errors.Is(err, fs.ErrNotExist) { // It has just been removed, as a sandbox's placeholders are.
+			return entry{name: now.name}
+		}
+		return now
+	}
 	d, err := parent.open(now.name)
 	if err != nil {
-		return now
+		return failed(err)
 	}
 	defer d.close()
 	entries, isShared := old.node.list(), true
 	if old.node == nil || !old.settled || old.stamp != now.stamp {
 		names, err := d.names(len(entries) + max(int(s.room.Load()), 0))
 		if err != nil {
-			return now
+			return failed(err)
 		}
 		if !s.claim(len(names) - len(entries)) {
 			now.omitted = tooMany

@@ -6,10 +6,12 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"time"
 
 	"github.com/rein/rein/internal/fspath"
+	"github.com/rein/rein/internal/git"
 )
 
 // A Fate is what became of a tree that was left.
@@ -193,12 +195,22 @@ func (t *Tree) remove(ctx context.Context, flags ...string) error {
 		return fmt.Errorf("it could not be removed (%w)", err)
 	}
 	if branch := t.ownBranch(); branch != "" {
-		// Its commits were found elsewhere, which -d would look for only in HEAD. git refuses if it is checked out.
-		_, _ = run.Run(ctx, "branch", "-D", branch)
+		deleteBranch(ctx, run, branch)
 	}
 	// Only if it is empty. .claude stays even so, since a sandbox may be guarding its name by it.
 	_ = os.Remove(s.Trees)
 	return nil
+}
+
+// deleteBranch leaves one that is checked out. git branch would put a new file in the place of the repository's
+// configuration, and so take it out from under every sandbox that guards it: that is kept for a branch with settings.
+func deleteBranch(ctx context.Context, run *git.Runner, branch string) {
+	ref := "refs/heads/" + branch
+	if settings, _ := run.Run(ctx, "config", "--local", "--get-regexp", `^branch\.`+regexp.QuoteMeta(branch)+`\.`); settings != "" {
+		_, _ = run.Run(ctx, "branch", "-D", branch)
+	} else if user, err := run.Run(ctx, "for-each-ref", "--format=%(worktreepath)", ref); err == nil && user == "" {
+		_, _ = run.Run(ctx, "update-ref", "--no-deref", "-d", ref)
+	}
 }
 
 // saveWork commits all that git can hold of the tree, and returns the ref.

@@ -16,12 +16,11 @@ import (
 	"github.com/rein/rein/internal/git"
 )
 
-// The first two lie in a tree's own git folder, and go with it. No name ends in
+// These lie in a tree's own git folder, and go with it. No name ends in
 // .lock, since people delete those when git complains.
 const (
 	recordFile = "rein.json"
 	useFile    = "rein.flock"
-	repoFile   = "rein-worktrees.flock"
 )
 
 const (
@@ -74,7 +73,7 @@ var errBusy = errors.New("another rein is making or removing it")
 // locked runs a step while no other rein changes the repository's worktrees, at
 // which git's own locks would fail instead of waiting. It tries again after errBusy.
 func (s *Source) locked(ctx context.Context, step func() error) error {
-	lock := flock.New(filepath.Join(s.Repo.CommonDir, repoFile))
+	lock := flock.New(s.Repo.WorktreesLock())
 	ctx, cancel := context.WithTimeoutCause(ctx, lockTimeout, fmt.Errorf("another rein has kept the repository's worktrees busy for %v", lockTimeout))
 	defer cancel()
 	for {
