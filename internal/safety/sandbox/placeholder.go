@@ -52,6 +52,9 @@ func (v vacancy) create(path string) error {
 	if v == holdFolder {
 		return os.Mkdir(path, 0o755)
 	}
+	if v == holdDot && linkWhole(path, ".\n") == nil { // Any git that found it still empty would fail.
+		return nil
+	}
 	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o644)
 	if err != nil {
 		return err
@@ -63,6 +66,20 @@ func (v vacancy) create(path string) error {
 		_, err = file.WriteString("{}\n")
 	}
 	return errors.Join(err, file.Close())
+}
+
+// linkWhole makes a new file that nobody sees without its content, where the file system has hard links.
+func linkWhole(path, content string) error {
+	draft, err := os.CreateTemp(filepath.Dir(path), "tmp_rein_")
+	if err != nil {
+		return err
+	}
+	defer os.Remove(draft.Name())
+	_, err = draft.WriteString(content)
+	if err := errors.Join(err, draft.Chmod(0o644), draft.Close()); err != nil {
+		return err
+	}
+	return os.Link(draft.Name(), path)
 }
 
 // A ledger is a folder with one entry for each placeholder on the disk. To
