@@ -258,6 +258,7 @@ func TestChoicesOutlastARestartUnlessTheyApproveCalls(t *testing.T) {
 	s.setup.Options.PermissionMode = "acceptEdits"
 	v := s.start().viewNew()
 	restart := func() gjson.Result {
+		_ = v.conn.CloseNow()
 		s.stop()
 		v, _ = s.start().view(v.session)
 		return v.request(`{"subtype":"get_status"}`)
