@@ -9,17 +9,16 @@ import (
 	"path/filepath"
 	"slices"
 
+	"github.com/tidwall/gjson"
+
 	"github.com/rein/rein/internal/environ"
-	"github.com/rein/rein/internal/jsonc"
+	"github.com/rein/rein/internal/state/claudefile"
 	"github.com/rein/rein/internal/state/home"
 	"github.com/rein/rein/internal/state/jsonfile"
 )
 
 // format is the version of trust.json.
 const format = 1
-
-// Claude Code keeps years of state in .claude.json.
-const maxClaudeState = 256 << 20
 
 // A Store is the user's recorded trust: rein's own, and Claude Code's, which
 // is only ever read.
@@ -62,19 +61,14 @@ func (s Store) Lookup(folder string) (source string, err error) {
 	} else if recorded {
 		return "", nil
 	}
-	doc, err := jsonc.ReadFileUpTo(s.claudeFile, maxClaudeState)
+	data, err := claudefile.Read(s.claudeFile, folder)
 	if errors.Is(err, fs.ErrNotExist) {
 		return "", nil
 	} else if err != nil {
 		return "", err
 	}
-	var claude struct {
-		Projects map[string]struct {
-			Accepted bool `json:"hasTrustDialogAccepted"`
-		} `json:"projects"`
-	}
-	if err := doc.Decode(&claude); err != nil || !claude.Projects[filepath.ToSlash(folder)].Accepted {
-		return "", err
+	if gjson.GetBytes(data, "projects."+gjson.Escape(filepath.ToSlash(folder))+".hasTrustDialogAccepted").Type != gjson.True {
+		return "", nil
 	}
 	return s.claudeFile, nil
 }

@@ -13,14 +13,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"github.com/rein/rein/internal/jsonc"
-	"github.com/rein/rein/internal/textfile"
-)
-
-const (
-	maxClaudeBytes = 256 << 20
-	// checkedBytes is the size up to which a check of the whole costs the start next to nothing.
-	checkedBytes = 256 << 10
+	"github.com/rein/rein/internal/state/claudefile"
 )
 
 // Claude is what Claude Code's .claude.json says about servers, for one project.
@@ -34,25 +27,14 @@ type Claude struct {
 }
 
 // ReadClaude reads the parts of .claude.json that concern the user and some
-// folders, of which the last counts most. The file holds years of other state,
-// which is skipped, and in a large file not even checked.
+// folders, of which the last counts most.
 func ReadClaude(path string, folders ...string) (Claude, error) {
 	c := Claude{Local: Entries{}}
-	data, err := textfile.Bytes(path, maxClaudeBytes)
+	data, err := claudefile.Read(path, folders...)
 	if errors.Is(err, fs.ErrNotExist) {
 		return c, nil
 	} else if err != nil {
 		return c, err
-	}
-	if data, err = textfile.Decode(data); err != nil {
-		return c, fmt.Errorf("%s: %w", path, err)
-	}
-	if len(data) <= checkedBytes && !gjson.ValidBytes(data) {
-		doc, err := jsonc.Parse(path, data)
-		if err != nil { // The parser's own words could quote a secret.
-			return c, fmt.Errorf("%s: it is not JSON: check its commas, and that its quotes are straight", path)
-		}
-		data = doc.JSON
 	}
 	if found := gjson.GetBytes(data, wrapper); found.Exists() {
 		err = json.Unmarshal([]byte(found.Raw), &c.User)
