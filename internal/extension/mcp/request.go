@@ -83,9 +83,12 @@ func (s *server) askOnce(ctx context.Context, callID string, work func(*request)
 // once that is known, so that the next request waits for a new one.
 func diagnose(ctx context.Context, l *link, err error) error {
 	refusal, isAnswer := errors.AsType[*jsonrpc.Error](err)
+	narrow, isNarrow := errors.AsType[oauth.ScopeError](err)
 	switch {
 	case ctx.Err() != nil:
 		return context.Cause(ctx)
+	case isNarrow:
+		return narrow
 	case errors.Is(err, oauth.ErrNeedsLogin):
 		l.end(err)
 		return err

@@ -3,8 +3,10 @@
 package mcp
 
 import (
+	"bytes"
 	"context"
 	"fmt"
+	"io"
 	"net/http"
 	"net/http/httptest"
 	"os"
@@ -23,6 +25,7 @@ import (
 	"github.com/rein/rein/internal/extension/mcp/config"
 	"github.com/rein/rein/internal/extension/mcp/oauth"
 	"github.com/rein/rein/internal/message"
+	"github.com/rein/rein/internal/state/home"
 )
 
 func remote(t *testing.T, kind string, handler http.Handler) config.Server {
@@ -139,6 +142,32 @@ func TestWhatMayNotStartAndWhatNeedsALogin(t *testing.T) {
 		if status := Probe(t.Context(), host, config.Server{Name: "s", Type: kind, URL: "http://example.test"}); status.State != NeedsAuth {
 			t.Errorf("%s: %s, %v", kind, status.State, status.Err)
 		}
+	}
+}
+
+func TestACallThatLacksAScopeFailsAlone(t *testing.T) {
+	server := func(*http.Request) *sdk.Server { return newServer() }
+	for kind, handler := range map[string]http.Handler{config.HTTP: sdk.NewStreamableHTTPHandler(server, nil), config.SSE: sdk.NewSSEHandler(server, nil)} {
+		t.Run(kind, func(t *testing.T) {
+			entry := remote(t, kind, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+				body, _ := io.ReadAll(r.Body)
+				if r.Body = io.NopCloser(bytes.NewReader(body)); !bytes.Contains(body, []byte("FORBIDDEN")) {
+					handler.ServeHTTP(w, r)
+					return
+				}
+				w.Header().Set("WWW-Authenticate", `Bearer error="insufficient_scope", scope="write"`)
+				w.WriteHeader(http.StatusForbidden)
+			}))
+			host, store := testHost(t), oauth.Store{Home: home.Dir(t.TempDir())}
+			host.HTTPClient = func(entry config.Server) *http.Client {
+				return &http.Client{Transport: &oauth.Client{Server: entry, Store: store, Base: http.DefaultTransport}}
+			}
+			h := start(t, host, entry)
+			text, _ := run(t, h, "mcp__s__echo", `{"a":"FORBIDDEN"}`)
+			contains(t, text, `the scope "write"`, "rein mcp login s")
+			text, _ = run(t, h, "mcp__s__echo", `{"a":1}`)
+			contains(t, text, `{"a":1}`)
+		})
 	}
 }
 

@@ -12,6 +12,7 @@ import (
 
 	"github.com/rein/rein/internal/bounded"
 	"github.com/rein/rein/internal/extension/mcp/config"
+	"github.com/rein/rein/internal/extension/mcp/oauth"
 )
 
 // transport returns the means for one connection.
@@ -50,8 +51,22 @@ func (s *server) httpClient() *http.Client {
 	if client.Transport == nil {
 		client.Transport = http.DefaultTransport
 	}
-	client.Transport = mending{boundedBodies{forgetful{client.Transport}}}
+	client.Transport = mending{boundedBodies{forgetful{scoped{client.Transport}}}}
 	return &client
+}
+
+// codeRejected is the SDK's code for a write that failed and left the connection whole.
+const codeRejected = -32005
+
+// scoped keeps a request that lacks a scope from ending a connection over SSE, as any other failed write does.
+type scoped struct{ http.RoundTripper }
+
+func (s scoped) RoundTrip(r *http.Request) (*http.Response, error) {
+	response, err := s.RoundTripper.RoundTrip(r)
+	if _, isNarrow := errors.AsType[oauth.ScopeError](err); isNarrow {
+		err = reworded{err.Error(), errors.Join(err, &jsonrpc.Error{Code: codeRejected})}
+	}
+	return response, err
 }
 
 // forgetful marks the request that a server refuses for want of its session. The

@@ -17,6 +17,11 @@ import (
 // The error that wraps it names the command for that.
 var ErrNeedsLogin = errors.New("sign-in is needed")
 
+// A ScopeError says that a token is too narrow for one request. The server may still take others.
+type ScopeError struct{ error }
+
+func (e ScopeError) Unwrap() error { return e.error }
+
 // A Client holds the credentials of one server.
 type Client struct {
 	Server config.Server

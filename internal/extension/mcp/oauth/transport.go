@@ -38,7 +38,10 @@ func (c *Client) RoundTrip(request *http.Request) (*http.Response, error) {
 		// To refresh a token never widens it.
 		mayHelp := c.isUnattended() || r.Token.Refresh != "" && response.StatusCode == http.StatusUnauthorized
 		if renewed || !canReplay || !mayHelp {
-			return nil, c.giveUp(r, challenge)
+			if err = c.giveUp(r, challenge); response.StatusCode == http.StatusForbidden {
+				err = ScopeError{err}
+			}
+			return nil, err
 		}
 		request = again
 		r, err = c.renew(request.Context(), r.Token, challenge)
