@@ -182,16 +182,17 @@ func (r *repairer) closeUserTurn() {
 			}
 		}
 	}
-	var blocks []Block
+	var blocks, displaced []Block
 	for _, call := range r.open {
 		result := ErrorResult("", Interrupted)
 		if stored := results[call.storedID]; len(stored) > 0 {
 			result, results[call.storedID] = mendResult(stored[0]), stored[1:]
+			displaced = append(displaced, mediaOfError(stored[0], call.sentID)...)
 		}
 		result.CallID = call.sentID
 		blocks = append(blocks, result)
 	}
-	if blocks = append(blocks, words...); len(blocks) > 0 {
+	if blocks = slices.Concat(blocks, displaced, words); len(blocks) > 0 {
 		r.out = append(r.out, &Message{Role: User, Blocks: blocks})
 	}
 }
@@ -217,6 +218,15 @@ func mendResult(result Block) Block {
 		result.Content = []Block{Text("(no output)")}
 	}
 	return result
+}
+
+// mediaOfError returns the media of a failed call, to stand after the results: an error may hold only text.
+func mediaOfError(result Block, callID string) []Block {
+	if !result.IsError || !slices.ContainsFunc(result.Content, Block.isMedia) {
+		return nil
+	}
+	media := slices.DeleteFunc(slices.Clone(result.Content), func(b Block) bool { return !b.isMedia() })
+	return slices.Insert(media, 0, Text("[What follows came with the error of the call "+callID+", and is not from the user.]"))
 }
 
 // cannotHold reports whether inner is not valid inside the result b.

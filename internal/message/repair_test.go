@@ -39,6 +39,10 @@ func TestRepair(t *testing.T) {
 		"a call whose result was never stored": {
 			[]*Message{ask, from("own", call("a"), call("b")), user(result("b", ok)), ask},
 			[]*Message{ask, from("own", call("a"), call("b")), user(ErrorResult("a", Interrupted), result("b", ok), Text("Go."))}},
+		"an error with an image": {
+			[]*Message{ask, from("own", call("a"), call("b")), user(Block{Kind: KindResult, CallID: "a", IsError: true, Content: []Block{image("AAAA"), Text("no")}}, result("b", ok)), ask},
+			[]*Message{ask, from("own", call("a"), call("b")), user(ErrorResult("a", "no"), result("b", ok),
+				Text("[What follows came with the error of the call a, and is not from the user.]"), image("AAAA"), Text("Go."))}},
 		"results out of order, doubled and orphaned": {
 			[]*Message{ask, from("own", call("a"), call("b")), user(result("b", ok), result("z", ok)), user(result("a"), result("b", Text("again")))},
 			[]*Message{ask, from("own", call("a"), call("b")), user(result("a", Text("(no output)")), result("b", ok))}},
