@@ -105,6 +105,20 @@ func TestAnAnswerMayUpdateThePermissions(t *testing.T) {
 	}
 }
 
+func TestAnAnswerIsToldThatAFlagsRuleStays(t *testing.T) {
+	session, _, _ := open(t, rein.Options{AskUser: true, DisallowedTools: []string{"Bash(rm *)"}}, bash("touch a"), say("Done."))
+	events := play(session.Send(t.Context(), "Go"), on(func(q rein.Question) {
+		q.Answer(rein.Answer{Allow: true, Updates: []rein.PermissionUpdate{
+			{Type: "removeRules", Destination: "cliArg", Behavior: "deny", Rules: []rein.PermissionRule{{Tool: "Bash", Content: "rm *"}}},
+			{Type: "addRules", Destination: "session", Behavior: "deny", Rules: []rein.PermissionRule{{Tool: "Write"}}},
+			{Type: "removeRules", Destination: "session", Behavior: "deny", Rules: []rein.PermissionRule{{Tool: "Write"}}},
+		}})
+	}))
+	if notices := eventsOf[rein.Notice](events); len(notices) != 1 || !strings.Contains(notices[0].Text, `"Bash(rm *)" comes from --disallowed`) {
+		t.Errorf("got %+v", notices)
+	}
+}
+
 func TestAnAnswerMayEndTheTurnInItsOwnWords(t *testing.T) {
 	calls := slices.Concat(bash("touch a"), bash("touch b"))
 	session, model, _ := open(t, rein.Options{AskUser: true}, calls, say("Later."))

@@ -48,12 +48,28 @@ func (l *Setup) Amend(u event.PermissionUpdate) error {
 	if ofFolders {
 		return l.amendFolders(u)
 	}
-	return l.gate.AmendRules(permission.Behavior(u.Behavior), func(rules []string) []string {
+	err := l.gate.AmendRules(permission.Behavior(u.Behavior), func(rules []string) []string {
 		if u.Type == "replaceRules" {
 			return event.RuleTexts(u)
 		}
 		return amendList(rules, event.RuleTexts(u), u.Type == "addRules")
 	})
+	if err != nil || inFile || u.Type != "removeRules" {
+		return err
+	}
+	return l.checkRemoved(permission.Behavior(u.Behavior), event.RuleTexts(u))
+}
+
+// checkRemoved returns an error for a rule that still holds, because it is not the session's own.
+func (l *Setup) checkRemoved(behavior permission.Behavior, texts []string) error {
+	policy := l.gate.Policy()
+	rules := map[permission.Behavior][]permission.Rule{permission.Allow: policy.Allow, permission.Ask: policy.Ask, permission.Deny: policy.Deny}
+	for _, rule := range rules[behavior] {
+		if slices.Contains(texts, rule.Text) {
+			return fmt.Errorf("the rule %.200q comes from %s, which the session cannot take back", rule.Text, rule.Source.Name)
+		}
+	}
+	return nil
 }
 
 func amendFile(file *settings.Editor, u event.PermissionUpdate) error {
