@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"path/filepath"
 	"slices"
 	"time"
 
@@ -172,7 +173,14 @@ func (s *Session) recallTool() tool.Tool {
 		source = s.unrecorded.Visit
 	}
 	// An eighth of the window, at four bytes a token.
-	return recall.Tool(source, func() int { return min(int(s.window.Load())/2, 40_000) })
+	return recall.Tool(source, func() int { return min(int(s.window.Load())/2, 40_000) }, s.isSavedOutput)
+}
+
+// isSavedOutput reports whether a file is one of those beside the transcript. Without a transcript
+// none is: the output is then in a temporary folder, where even a sandboxed command can put a link.
+func (s *Session) isSavedOutput(path string) bool {
+	dir := filepath.Dir(path)
+	return !s.options.NoTranscript && (dir == s.record.OutputDir || dir == s.record.EarlierOutputDir) && !s.workspace.Hides(path)
 }
 
 // briefed returns the tool with the briefing told of each file that it reads or writes.

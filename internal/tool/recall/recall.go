@@ -38,8 +38,8 @@ type input struct {
 type item struct{ id, label, text string }
 
 // Tool returns the tool. PageBytes says how much it may return at once, which
-// follows the window.
-func Tool(source Source, pageBytes func() int) tool.Tool {
+// follows the window. IsSaved reports whether a file is output that the session saved.
+func Tool(source Source, pageBytes func() int, isSaved func(path string) bool) tool.Tool {
 	return tool.Tool{
 		Name:        Name,
 		Description: "Search or reread earlier parts of this conversation that were cleared or condensed. Give words to find, or an id to read.",
@@ -55,7 +55,7 @@ func Tool(source Source, pageBytes func() int) tool.Tool {
 				if in.ID != "" {
 					act = in.read
 				}
-				text, err := act(func(each func(item)) error { return items(ctx, source, each) }, pageBytes())
+				text, err := act(func(each func(item)) error { return items(ctx, source, isSaved, each) }, pageBytes())
 				if err != nil {
 					return tool.Failf("%v", err)
 				}
@@ -67,7 +67,7 @@ func Tool(source Source, pageBytes func() int) tool.Tool {
 }
 
 // items leaves out Recall's own calls, which would only match themselves.
-func items(ctx context.Context, source Source, each func(item)) error {
+func items(ctx context.Context, source Source, isSaved func(string) bool, each func(item)) error {
 	tools := map[string]string{}
 	return source(ctx, func(uuid string, role message.Role, b message.Block) {
 		id := uuid[:min(len(uuid), 8)]
@@ -79,7 +79,7 @@ func items(ctx context.Context, source Source, each func(item)) error {
 				each(item{id, "call of " + b.Tool, string(b.Input)})
 			}
 		case b.Kind == message.KindResult && tools[b.CallID] != Name:
-			each(item{b.CallID, "result of " + tools[b.CallID], message.TextOf(b.Content)})
+			each(item{b.CallID, "result of " + tools[b.CallID], withSaved(message.TextOf(b.Content), isSaved)})
 			delete(tools, b.CallID)
 		}
 	})
@@ -137,7 +137,7 @@ func (in input) search(all func(func(item)) error, limit int) (string, error) {
 		matches = append(matches, fmt.Sprintf("id %s, %s, at offset %d of %d: %s", it.id, it.label, start, len(it.text), snippet))
 	})
 	if err != nil || len(matches) == 0 {
-		return "Nothing in the conversation holds all of those words. Try fewer. Output that was saved to a file is not searched: Grep that file.", err
+		return "Nothing in the conversation holds all of those words. Try fewer. Output that was saved to a file may not all be searched: Grep that file.", err
 	}
 	slices.Reverse(matches)
 	start := min(in.Offset, len(matches))
