@@ -8,6 +8,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/tidwall/gjson"
+
 	"github.com/rein/rein/internal/core/prompt"
 	"github.com/rein/rein/internal/core/teamwork"
 	"github.com/rein/rein/internal/extension/hook"
@@ -42,7 +44,22 @@ func (s *Session) environment(loaded *setup.Setup, status git.Status) prompt.Env
 	if language := loaded.Settings.Text(settings.Language); language != "" {
 		env.Notes = append(env.Notes, fmt.Sprintf("Reply in this language: %.80s", language))
 	}
+	for _, work := range [][2]string{{"commit", "commit message"}, {"pr", "description of a pull request"}} {
+		if text := attribution(loaded.Settings, work[0]); text != "" {
+			env.Notes = append(env.Notes, fmt.Sprintf("End each %s that you write with this text: %.500q", work[1], text))
+		}
+	}
 	return env
+}
+
+// attribution returns one text of that setting, from the highest scope that has it or turns all off with false.
+func attribution(all *settings.Settings, field string) string {
+	for _, e := range all.Entries(settings.Attribution) {
+		if text := gjson.Get(e.Text(), field); text.Exists() || e.Text() == "false" {
+			return strings.TrimSpace(text.Str)
+		}
+	}
+	return ""
 }
 
 // openTranscript freezes the prefix, and begins or goes on with the file.

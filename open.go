@@ -17,6 +17,7 @@ import (
 	"github.com/rein/rein/internal/session/record"
 	"github.com/rein/rein/internal/session/roles"
 	"github.com/rein/rein/internal/setup"
+	"github.com/rein/rein/internal/state/settings"
 )
 
 // ErrNoSession is what [Open] wraps if no session matches [Options.Resume].
@@ -144,7 +145,8 @@ func (s *Session) begin(ctx context.Context, status git.Status, join func() erro
 }
 
 func (s *Session) gitStatus(ctx context.Context, loaded *setup.Setup, repo *git.Repo, dir string) git.Status {
-	if repo == nil || s.options.Bare || s.options.SystemPrompt != nil || repo.RunsCommands() && !loaded.Trusted() {
+	isOff := !loaded.Settings.Bool(settings.GitStatus, true) || loaded.Env.IsSet("CLAUDE_CODE_DISABLE_GIT_INSTRUCTIONS")
+	if repo == nil || isOff || s.options.Bare || s.options.SystemPrompt != nil || repo.RunsCommands() && !loaded.Trusted() {
 		return git.Status{}
 	}
 	return git.ReadStatus(ctx, dir, loaded.ChildEnv())

@@ -141,3 +141,14 @@ func TestTopicFilesAreChosenOffTheCriticalPath(t *testing.T) {
 	wantMarks(t, requests[0])
 	wantMarks(t, requests[len(requests)-1], "deploy")
 }
+
+func TestSettingsAboutGitShapeTheSystemPrompt(t *testing.T) {
+	w := newWorld(t)
+	w.sh("git init -q && git commit -q --allow-empty -m FIRST-COMMIT")
+	w.settings(`{"attribution": {"commit": "BY-USER", "pr": "PR-USER"}}`)
+	first := func(args ...string) *scripted.Request { return w.run(steps(), args...).ok().model.Requests()[0] }
+	has(t, first(), []string{"FIRST-COMMIT", "BY-USER", "PR-USER"})
+	has(t, first("--settings", `{"attribution": {"commit": ""}, "includeGitInstructions": false}`), []string{"PR-USER"}, "FIRST-COMMIT", "BY-USER")
+	w.env["CLAUDE_CODE_DISABLE_GIT_INSTRUCTIONS"] = "1"
+	has(t, first("--settings", `{"attribution": false}`), nil, "FIRST-COMMIT", "End each")
+}

@@ -36,6 +36,8 @@ const (
 	UnattendedTurns     Key = "unattended.dailyTurns"
 	UnattendedPatience  Key = "unattended.questionSeconds"
 	Language            Key = "language"
+	Attribution         Key = "attribution"
+	GitStatus           Key = "includeGitInstructions"
 	BashOutputMax       Key = "bashOutputMaxChars"
 	PlansDirectory      Key = "plansDirectory"
 	SmallModel          Key = "smallModel"
@@ -116,6 +118,7 @@ const (
 	StatusLine          Key = "statusLine.command"
 	StatusLinePadding   Key = "statusLine.padding"
 	StatusLineRefresh   Key = "statusLine.refreshInterval"
+	RespectGitignore    Key = "respectGitignore"
 	Theme               Key = "theme"
 	Notifications       Key = "preferredNotifChannel"
 	PlainTerminal       Key = "plainTerminal"
@@ -222,6 +225,8 @@ func specs() []spec {
 		{key: UnattendedTurns, kind: count, reach: notProject, doc: "How many replies they may get in a day from models without a price (500)."},
 		{key: UnattendedPatience, kind: count, reach: notProject, doc: "How long their questions wait while you are away, before they are refused (180)."},
 		{key: Language, kind: text, reach: anyFile, doc: "The language of the model's replies."},
+		{key: Attribution, kind: verbatim, reach: anyFile, doc: "The texts commit and pr, of up to 500 characters, with which the model is told to end commit messages and pull requests (none)."},
+		{key: GitStatus, reach: anyFile, doc: "False keeps the uncommitted changes and the latest commits out of the system prompt, as CLAUDE_CODE_DISABLE_GIT_INSTRUCTIONS=1 does."},
 		{key: BashOutputMax, kind: count, reach: anyFile, doc: "Characters of a command's output that the model sees (30000)."},
 		{key: PlansDirectory, kind: text, doc: "The folder of plan files (plans in rein's home)."},
 		{key: SmallModel, kind: text, doc: "The model for small jobs: choosing memory files, reading web pages, prompt hooks (haiku on Anthropic, else the session's own)."},
@@ -302,6 +307,7 @@ func specs() []spec {
 		{key: StatusLine, kind: text, cosmetic: true, doc: "A shell command whose output is the terminal's footer. It is off wherever hooks are."},
 		{key: StatusLinePadding, kind: count, reach: anyFile, cosmetic: true, doc: "Spaces before that output."},
 		{key: StatusLineRefresh, kind: count, reach: anyFile, cosmetic: true, doc: "Seconds after which that command runs again, even if nothing has happened."},
+		{key: RespectGitignore, reach: anyFile, cosmetic: true, doc: "False has @ offer the files that git ignores too."},
 		{key: Theme, kind: text, reach: anyFile, cosmetic: true, doc: "The terminal's background: a name that starts with dark or light. Any other, such as auto, asks the terminal."},
 		{key: Notifications, kind: text, reach: anyFile, cosmetic: true, choices: channels, doc: "How the terminal tells you that rein needs you."},
 		{key: PlainTerminal, reach: anyFile, cosmetic: true, doc: "Reads and prints whole lines and redraws nothing, for screen readers."},
@@ -324,7 +330,7 @@ func unbuiltKey(path string) unbuilt {
 	switch path {
 	case "sandbox.network.httpProxyPort", "sandbox.network.socksProxyPort":
 		return restricts
-	case "attribution", "awsAuthRefresh", "sandbox.ignoreViolations":
+	case "awsAuthRefresh", "sandbox.ignoreViolations":
 		return tunes
 	}
 	return notListed

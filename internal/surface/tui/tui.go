@@ -125,7 +125,8 @@ func (a *app) newScreen() screen {
 	}
 	return inline.New(inline.Config{
 		In: a.config.In, Out: a.config.Out, Env: loaded.Env,
-		Composer:      composer.Config{Dir: loaded.Root, Env: loaded.ChildEnv(), History: a.history, Commands: a.commands, Hides: a.hides},
+		Composer: composer.Config{Dir: loaded.Root, Env: loaded.ChildEnv(), History: a.history, Commands: a.commands, Hides: a.hides,
+			OffersIgnored: !loaded.Settings.Bool(settings.RespectGitignore, true)},
 		Theme:         theme(loaded.Env, loaded.Settings.Text(settings.Theme)),
 		Notifications: loaded.Settings.Text(settings.Notifications),
 		Still:         loaded.Settings.Bool(settings.ReducedMotion, false),

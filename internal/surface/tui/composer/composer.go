@@ -28,6 +28,8 @@ type Config struct {
 	Commands func() []Command
 	// Hides keeps a path out of the menu of files. It is called from other goroutines.
 	Hides func(absPath string) bool
+	// OffersIgnored puts the files that git ignores in that menu.
+	OffersIgnored bool
 	// Lend gives the terminal to the editor. It defaults to [tea.ExecProcess].
 	Lend func(*exec.Cmd, tea.ExecCallback) tea.Cmd
 }

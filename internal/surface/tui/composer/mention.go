@@ -17,6 +17,7 @@ import (
 	"github.com/rein/rein/internal/fspath"
 	"github.com/rein/rein/internal/surface/tui/edit"
 	"github.com/rein/rein/internal/surface/tui/fuzzy"
+	"github.com/rein/rein/internal/walk"
 )
 
 const (
@@ -172,7 +173,7 @@ func (c *Composer) indexOf(l *listing, renew bool) *fuzzy.Index {
 		config, prefix, dir := c.config, l.prefix, c.locate(l.prefix)
 		c.start(func() tea.Msg {
 			if prefix == "" {
-				return indexed{prefix, fuzzy.Build(context.Background(), dir, config.Env, config.Hides)}
+				return indexed{prefix, fuzzy.Build(context.Background(), dir, walk.Options{GitIgnore: !config.OffersIgnored, Env: config.Env}, config.Hides)}
 			}
 			return indexed{prefix, listFolder(dir, config.Hides)}
 		})

@@ -53,6 +53,13 @@ func TestMentions(t *testing.T) {
 	}
 }
 
+func TestIgnoredFilesMayBeOffered(t *testing.T) {
+	u := newProject(t)
+	u.config.OffersIgnored = true
+	u.types("@app.js\t@key\t\r")
+	u.hasSent("@out/app.js @key")
+}
+
 func TestFilesAreListedInTheBackgroundAndRenewed(t *testing.T) {
 	u := newProject(t)
 	u.slow = true

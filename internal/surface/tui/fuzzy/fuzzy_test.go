@@ -10,6 +10,7 @@ import (
 	"testing"
 
 	"github.com/rein/rein/internal/environ"
+	"github.com/rein/rein/internal/walk"
 )
 
 func TestTheBestMatchComesFirst(t *testing.T) {
@@ -60,13 +61,13 @@ func TestBuildLeavesOutWhatIsIgnoredOrHidden(t *testing.T) {
 			t.Fatal(err)
 		}
 	}
-	index := Build(t.Context(), dir, env, func(path string) bool {
+	index := Build(t.Context(), dir, walk.Options{GitIgnore: true, Env: env}, func(path string) bool {
 		return path == filepath.Join(dir, "secret") || filepath.Base(path) == ".env"
 	})
 	if got := index.Search("", 9); index.Partial || !slices.Equal(got, []string{"src/", ".gitignore", "src/a.go"}) {
 		t.Errorf("got %q, partial: %v", got, index.Partial)
 	}
-	if index = build(t.Context(), dir, env, nil, 2); !index.Partial || len(index.targets) != 2 {
+	if index = build(t.Context(), dir, walk.Options{}, nil, 2); !index.Partial || len(index.targets) != 2 {
 		t.Errorf("over the limit: %d paths, partial: %v", len(index.targets), index.Partial)
 	}
 }

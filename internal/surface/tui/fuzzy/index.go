@@ -13,7 +13,6 @@ import (
 	"unicode"
 	"unicode/utf8"
 
-	"github.com/rein/rein/internal/environ"
 	"github.com/rein/rein/internal/walk"
 )
 
@@ -59,14 +58,14 @@ func New(paths []string) *Index {
 	return index
 }
 
-// Build indexes what is below a folder, except what git ignores and what hides
+// Build indexes what is below a folder, except what the options leave out and what hides
 // reports. It stops at 200,000 paths or five seconds. Hides may be nil; it is given
 // absolute paths, from several goroutines at once.
-func Build(ctx context.Context, dir string, env environ.Env, hides func(path string) bool) *Index {
-	return build(ctx, dir, env, hides, maxPaths)
+func Build(ctx context.Context, dir string, options walk.Options, hides func(path string) bool) *Index {
+	return build(ctx, dir, options, hides, maxPaths)
 }
 
-func build(ctx context.Context, dir string, env environ.Env, hides func(path string) bool, limit int) *Index {
+func build(ctx context.Context, dir string, options walk.Options, hides func(path string) bool, limit int) *Index {
 	ctx, cancel := context.WithTimeout(ctx, maxWalk)
 	defer cancel()
 	var (
@@ -74,7 +73,7 @@ func build(ctx context.Context, dir string, env environ.Env, hides func(path str
 		paths []string
 		full  bool
 	)
-	err := walk.Tree(ctx, dir, walk.Options{GitIgnore: true, Env: env}, func(path string, entry fs.DirEntry, err error) error {
+	err := walk.Tree(ctx, dir, options, func(path string, entry fs.DirEntry, err error) error {
 		if err != nil {
 			return nil // The folder is listed, though its contents cannot be.
 		}
