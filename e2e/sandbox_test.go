@@ -156,6 +156,22 @@ func TestSandboxKeepsTheShellsWays(t *testing.T) {
 	}
 }
 
+func TestSandboxPlaceholdersAreNoChangesToRewind(t *testing.T) {
+	w := sandboxWorld(t)
+	w.env["REIN_BACKGROUND_WAIT_MS"] = "1"
+	w.write(".claude/settings.json", `{"sandbox": {"filesystem": {"denyWrite": ["./deep/down/key", "./.claude.json"]}}}`)
+	// The job keeps the placeholders in place, through the checkpoints of the other calls.
+	calls := steps(bash("touch first; sleep 600", "run_in_background", true), bash("until [ -e first ]; do sleep 0.02; done; touch second"), write("deep/own", "x"))
+	receipt := w.run(calls, "--sandbox", "--allowedTools", "Write").ok().final()["receipt"].(object)
+	var paths []string
+	for _, file := range receipt["files"].([]any) {
+		paths = append(paths, file.(object)["path"].(string))
+	}
+	same(t, strings.Join(paths, " "), "deep/ deep/own first second")
+	w.exec(nil, "rewind", "--force").ok()
+	same(t, w.sh("ls -A"), ".claude\n")
+}
+
 func TestSandboxEndsWithRein(t *testing.T) {
 	w := sandboxWorld(t, "flock")
 	r := w.launch(steps(unseen(w, "hold", "flock lock sh -c 'touch started; sleep 600'")), "--sandbox")

@@ -43,6 +43,7 @@ func LockSession(ctx context.Context, session transcript.Summary) (unlock func()
 func (s *Setup) Checkpoints(sessionID string, folders func() []string) *checkpoint.Store {
 	return checkpoint.New(checkpoint.Config{
 		Dir: s.Home.Own("checkpoints"), SessionID: sessionID, Folders: folders, Skip: []string{string(s.Home), s.Copies.Trees}, Env: s.Env, Shared: true,
+		IsPlaceholder: s.SandboxConfig().IsPlaceholder,
 		MaxFileBytes:  int64(s.Settings.Int(settings.CheckpointFileMB)) << 20,
 		MaxStoreBytes: int64(s.Settings.Int(settings.CheckpointStoreMB)) << 20,
 		MaxFiles:      s.Settings.Int(settings.CheckpointFiles),

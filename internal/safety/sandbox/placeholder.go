@@ -91,6 +91,19 @@ type ledger string
 // A lease is a command's hold on placeholders, by their paths.
 type lease map[string]*flock.Flock
 
+func (c Config) ledger() ledger { return ledger(filepath.Join(c.StateDir, "placeholders")) }
+
+// IsPlaceholder reports whether a command of any session has put a placeholder at a path, and nobody
+// has written to it. It does not look into a folder. A path that has just gone may have been one.
+func (c Config) IsPlaceholder(path string) bool {
+	isListed := fspath.Exists(c.ledger().entry(path)) // An entry outlasts its placeholder, so this comes first.
+	if isListed && (isDir(path) || isUnused(path)) {
+		return true
+	}
+	_, err := os.Lstat(path)
+	return errors.Is(err, fs.ErrNotExist)
+}
+
 func (d ledger) entry(path string) string { return filepath.Join(string(d), digest(path)) }
 
 func (d ledger) lock() (*flock.Flock, error) {

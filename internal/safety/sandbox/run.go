@@ -109,7 +109,7 @@ func (r *Run) listen() (*net.TCPAddr, error) {
 
 // hold keeps placeholders in the vacant zones until the run is closed.
 func (r *Run) hold(zones []zone) (present []zone, held lease, err error) {
-	ledger := ledger(filepath.Join(r.sandbox.cfg.StateDir, "placeholders"))
+	ledger := r.sandbox.cfg.ledger()
 	present, held, err = ledger.hold(zones)
 	r.onClose(func() { ledger.release(held) })
 	return present, held, err

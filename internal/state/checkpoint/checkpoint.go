@@ -41,6 +41,9 @@ type Config struct {
 	Folders func() []string
 	// Skip lists folders that scans do not enter.
 	Skip []string
+	// IsPlaceholder, unless nil, reports whether a tiny file, or a folder with
+	// nothing else in it, only holds its name for a sandbox. That counts as absent.
+	IsPlaceholder func(path string) bool
 	// Env locates the user's git configuration, for its ignore rules.
 	Env environ.Env
 	// Shared keeps one index in memory for all such Stores in Dir. Any other is as apart as a process.

@@ -49,6 +49,10 @@ func (c *comparison) markMovedIn() {
 // add compares what was at a path with what is.
 func (c *comparison) add(path string, old, now *entry) {
 	switch {
+	case old.omitted == placeholder:
+		c.add(path, &entry{}, now)
+	case now.omitted == placeholder:
+		c.add(path, old, &entry{})
 	case old.omitted == versionControl || now.omitted == versionControl:
 		if old.kind != now.kind {
 			c.gaps = append(c.gaps, gap{osPath(path), versionControl.String()})

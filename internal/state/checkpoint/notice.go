@@ -111,7 +111,7 @@ func (s *Store) standingGaps(w *window) (folders []gap) {
 		before := len(folders)
 		r.entry.eachOmission(r.path, func(path string, e *entry) {
 			if inner := s.roots[path]; !r.isCurrent || inner != nil && inner != r && inner.holders > 0 ||
-				e.omitted == versionControl || e.omitted == skipped || e.omitted == isSpecial {
+				slices.Contains([]omission{versionControl, skipped, isSpecial, placeholder}, e.omitted) {
 				return
 			}
 			g := gap{osPath(path), e.omitted.String()}

@@ -22,6 +22,8 @@ const (
 	// minParallelEntries is the size of a folder that is worth a goroutine.
 	minParallelEntries = 64
 	maxScanWorkers     = 16
+	// maxPlaceholderBytes spares larger files the question whether they are one.
+	maxPlaceholderBytes = 8
 )
 
 // A scan brings one root up to date. Its first half takes every stamp, and its
@@ -135,10 +137,16 @@ func (s *scan) look(d dir, at *place, old entry) entry {
 		e.omitted = ignoredFile
 	case unchanged && (old.omitted == overShare || !s.recheck && (old.omitted == storeFull || old.omitted == unreadable)):
 		return old
+	case now.kind == file && now.size <= maxPlaceholderBytes && s.isPlaceholder(filepath.Join(at.path(), e.name)):
+		e.omitted = placeholder
 	default:
 		e.omitted = unread
 	}
 	return e
+}
+
+func (s *scan) isPlaceholder(path string) bool {
+	return s.config.IsPlaceholder != nil && s.config.IsPlaceholder(path)
 }
 
 func (s *scan) ignores(at *place, e entry) bool {
@@ -211,7 +219,10 @@ func (s *scan) descend(parent dir, at *place, now, old entry) entry {
 	}
 	now.node, now.omitted = old.node, covered
 	entries, isShared = s.update(d, at, entries, isShared)
-	if !isShared || s.recheck && !s.blobs.has(old.node.saved) {
+	isEmpty := !slices.ContainsFunc(entries, func(e entry) bool { return e.omitted != placeholder })
+	if !isShared && isEmpty && s.isPlaceholder(at.path()) {
+		now.node, now.omitted = nil, placeholder
+	} else if !isShared || s.recheck && !s.blobs.has(old.node.saved) {
 		now.node = &node{entries: entries}
 		s.noteUnread(at, now.node)
 	}

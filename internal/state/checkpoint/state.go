@@ -98,6 +98,8 @@ const (
 	versionControl
 	skipped
 	lost
+	// placeholder is compared as if nothing were there.
+	placeholder
 	// unread lasts only from the first half of a scan to the second.
 	unread
 )
