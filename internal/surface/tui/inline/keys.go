@@ -48,7 +48,7 @@ func (m *model) input(msg tea.Msg, now time.Time) tea.Cmd {
 		}
 		return m.present(now)
 	case key == "ctrl+o":
-		m.pager = pager.New("Transcript", m.feed.Len, m.feed.Full)
+		m.pager, m.behind = pager.New("Transcript", m.feed.Len, m.feed.Full), m.frame
 		m.withhold()
 		return nil
 	case m.question.isShown() && m.claims(msg, now):

@@ -45,7 +45,8 @@ type model struct {
 	reports             reports
 
 	printer
-	frame frame
+	// behind is the frame that waits on the main screen while the pager is open.
+	frame, behind frame
 }
 
 func newModel(config Config, host Host) *model {

@@ -166,3 +166,19 @@ func BenchmarkFrame(b *testing.B) {
 		})
 	}
 }
+
+func TestRowsThatTmuxWrapsBehindThePagerAreMadeUpFor(t *testing.T) {
+	m := running(80, 24)
+	m.config.Env = []string{"TMUX=1"}
+	m.Update(tea.PasteMsg{Content: strings.Repeat("x", 70)})
+	m.Update(tea.KeyPressMsg{Code: 'o', Mod: tea.ModCtrl})
+	m.out.hold(true)
+	m.intercept(m, tea.WindowSizeMsg{Width: 20, Height: 24})
+	m.intercept(m, tea.WindowSizeMsg{Width: 60, Height: 24})
+	for range 2 {
+		fmt.Fprint(m.out, "\x1b[?1049lframe")
+	}
+	if got := m.out.held.String(); got != "\x1b[?1049l\x1b[Aframe\x1b[?1049lframe" {
+		t.Errorf("the terminal got %q", got)
+	}
+}

@@ -27,12 +27,20 @@ type output struct {
 	held    bytes.Buffer
 	// trailer follows the next frame.
 	trailer string
+	// rise is how far the cursor goes up once the main screen is back.
+	rise int
 }
 
 func (o *output) Write(p []byte) (int, error) {
 	o.mu.Lock()
 	defer o.mu.Unlock()
-	if o.held.Write(p); o.holding && o.held.Len() < maxHeldBytes {
+	if leave := []byte(ansi.ResetModeAltScreenSaveCursor); o.rise > 0 && bytes.Contains(p, leave) {
+		o.held.Write(bytes.Replace(p, leave, []byte(ansi.ResetModeAltScreenSaveCursor+ansi.CursorUp(o.rise)), 1))
+		o.rise = 0
+	} else {
+		o.held.Write(p)
+	}
+	if o.holding && o.held.Len() < maxHeldBytes {
 		return len(p), nil
 	}
 	if !o.holding {
@@ -55,6 +63,13 @@ func (o *output) askAfterFrame() {
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	o.trailer = ansi.RequestCursorPositionReport
+}
+
+// riseAfterPager moves the cursor up between the return to the main screen and the frame that comes with it.
+func (o *output) riseAfterPager(rows int) {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	o.rise = rows
 }
 
 // flush ends any hold, and writes what was kept back.

@@ -50,7 +50,9 @@ func (m *model) intercept(_ tea.Model, msg tea.Msg) tea.Msg {
 	case tea.SuspendMsg:
 		m.out.flush() // What restores the terminal for the shell must not be held.
 	case tea.WindowSizeMsg:
-		if moved := m.frame.rewrapped(msg.Width); moved > 0 && m.pager == nil && rewraps(m.config.Env) {
+		if m.pager != nil && m.config.Env.Get("TMUX") != "" { // It is known to move the saved cursor with the rows that it wraps.
+			m.out.riseAfterPager(m.behind.rewrapped(msg.Width))
+		} else if moved := m.frame.rewrapped(msg.Width); moved > 0 && m.pager == nil && rewraps(m.config.Env) {
 			_, _ = m.out.Write([]byte(ansi.CursorUp(moved))) // The next frame reports a broken terminal.
 		}
 	}
