@@ -175,8 +175,8 @@ type spec struct {
 	// choices are the values that a text may take.
 	choices []string
 	field   string
-	// cosmetic is true of a key that only changes the terminal's looks. A value
-	// that rein does not understand is passed over, and a count may be zero.
+	// cosmetic is true of a key that only changes what is shown. A value that
+	// rein does not understand is passed over, and a count may be zero.
 	cosmetic bool
 }
 
@@ -226,7 +226,7 @@ func specs() []spec {
 		{key: UnattendedPatience, kind: count, reach: notProject, doc: "How long their questions wait while you are away, before they are refused (180)."},
 		{key: Language, kind: text, reach: anyFile, doc: "The language of the model's replies."},
 		{key: Attribution, kind: verbatim, reach: anyFile, doc: "The texts commit and pr, of up to 500 characters, with which the model is told to end commit messages and pull requests (none)."},
-		{key: GitStatus, reach: anyFile, doc: "False keeps the uncommitted changes and the latest commits out of the system prompt, as CLAUDE_CODE_DISABLE_GIT_INSTRUCTIONS=1 does."},
+		{key: GitStatus, reach: anyFile, cosmetic: true, doc: "False keeps the uncommitted changes and the latest commits out of the system prompt, as CLAUDE_CODE_DISABLE_GIT_INSTRUCTIONS=1 does."},
 		{key: BashOutputMax, kind: count, reach: anyFile, doc: "Characters of a command's output that the model sees (30000)."},
 		{key: PlansDirectory, kind: text, doc: "The folder of plan files (plans in rein's home)."},
 		{key: SmallModel, kind: text, doc: "The model for small jobs: choosing memory files, reading web pages, prompt hooks (haiku on Anthropic, else the session's own)."},
