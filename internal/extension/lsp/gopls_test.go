@@ -38,6 +38,8 @@ func withGopls(t *testing.T, files map[string]string) *project {
 	}
 	p := newProject(t, object{"command": "gopls", "extensionToLanguage": object{".go": "go"}, "settings": object{"gopls": object{"diagnosticsDelay": "0s", "symbolScope": "workspace"}},
 		"env": object{"GOPROXY": "off", "GOTOOLCHAIN": "local", "CGO_ENABLED": "0", "GO_TELEMETRY_CHILD": "2", "TEST_TELEMETRY_DIR": telemetry}})
+	// A real server pauses as it starts, and between two reports. The fakes' waits would take that for the end of its work.
+	p.waits.quiet, p.waits.settled = 250*time.Millisecond, 1500*time.Millisecond
 	for _, config := range []string{".config", "Library/Application Support"} {
 		tooltest.WriteFile(t, p.workspace, "~/"+config+"/go/telemetry/mode", "off")
 	}
