@@ -219,14 +219,17 @@ func (s *scan) descend(parent dir, at *place, now, old entry) entry {
 	}
 	now.node, now.omitted = old.node, covered
 	entries, isShared = s.update(d, at, entries, isShared)
-	isEmpty := !slices.ContainsFunc(entries, func(e entry) bool { return e.omitted != placeholder })
-	if !isShared && isEmpty && s.isPlaceholder(at.path()) {
+	if !isShared && onlyPlaceholders(entries) && s.isPlaceholder(at.path()) {
 		now.node, now.omitted = nil, placeholder
 	} else if !isShared || s.recheck && !s.blobs.has(old.node.saved) {
 		now.node = &node{entries: entries}
 		s.noteUnread(at, now.node)
 	}
 	return now
+}
+
+func onlyPlaceholders(entries []entry) bool {
+	return !slices.ContainsFunc(entries, func(e entry) bool { return e.omitted != placeholder })
 }
 
 func (s *scan) claim(entries int) bool {
